@@ -1,0 +1,1 @@
+"""Learners, as small functions over array state."""

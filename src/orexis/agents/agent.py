@@ -1,0 +1,68 @@
+"""What every agent provides."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orexis.core.errors import unknown
+from orexis.core.ranges import Range
+from orexis.core.settings import Settings
+from orexis.worlds.world import Percept
+
+# All that an agent carries from step to step: one array of records, so copying it copies the agent.
+Memory = Any
+
+
+class Agent(Settings):
+    """An agent's fields are its settings, and its rules are methods over a `Memory`.
+
+    `begin`, `act`, `probability` and `learn` run as they are in Python. They are also compiled, with `self` replaced
+    by a record of the numeric settings, so they may read those settings but not call other methods.
+    """
+
+    # The settings that a search tunes along with the reward.
+    tunable: ClassVar[Mapping[str, Range]] = {}
+
+    # The parts of an observation that the agent tells apart. By default, all.
+    sees: tuple[str, ...] | None = None
+
+    @abstractmethod
+    def memory(self, observations: int, actions: int) -> Memory:
+        """Room for one agent's state."""
+
+    @abstractmethod
+    def begin(self, memory: Memory, key: np.uint64) -> None:
+        """Fills `memory` for a newborn agent, with any randomness drawn from the stream `key`."""
+
+    @abstractmethod
+    def act(self, memory: Memory, o_t: int, luck: float) -> int:
+        """The action taken on seeing `o_t`, given one uniform number in [0, 1)."""
+
+    @abstractmethod
+    def probability(self, memory: Memory, o_t: int, a_t: int) -> float:
+        """The chance that `act` gives `a_t`."""
+
+    @abstractmethod
+    def learn(self, memory: Memory, o_tm1: int, a_tm1: int, r_t: float, discount_t: float, o_t: int) -> None:
+        """Takes in one transition. `discount_t` is 0 at a terminal state, and otherwise 1."""
+
+    def view(self, percepts: Sequence[Percept]) -> NDArray[np.int64]:
+        """Numbers the world's observations as the agent sees them: those it can't tell apart share a number."""
+        if self.sees is None:
+            return np.arange(len(percepts))
+        parts = getattr(percepts[0], "_fields", ())
+        for part in self.sees:
+            if part not in parts:
+                raise unknown("part of the observation", part, parts)
+        numbers: dict[tuple[object, ...], int] = {}
+        seen = (tuple(getattr(percept, part) for part in self.sees) for percept in percepts)
+        return np.array([numbers.setdefault(each, len(numbers)) for each in seen])
+
+    def records(self, count: int) -> NDArray[np.void]:
+        """`count` copies of the numeric settings, in the form that compiled rules take as `self`."""
+        numeric = {name: value for name, value in self if isinstance(value, int | float)}
+        kinds = [(name, type(self).model_fields[name].annotation) for name in numeric]
+        return np.array([tuple(numeric.values())], np.dtype(kinds, align=True)).repeat(count)

@@ -1,0 +1,62 @@
+"""A sampled number with its 95% interval, and the intervals that Orexis uses for means."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+UNBOUNDED = (-math.inf, math.inf)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+    def clipped(self, least: float, most: float) -> "Estimate":
+        """The same estimate, without the values that are impossible."""
+        return Estimate(*(float(min(max(least, x), most)) for x in (self.value, self.low, self.high)))
+
+    def to_dict(self) -> dict[str, float]:
+        return {"value": self.value, "low": self.low, "high": self.high}
+
+    def __str__(self) -> str:
+        """Shows the interval's width to two figures, and the numbers to match."""
+        width = self.high - self.low
+        if not 0 < width < math.inf:
+            return f"{self.value:,.6g} [{self.low:,.6g}, {self.high:,.6g}]"
+        places = min(max(1 - math.floor(math.log10(width)), 0), 6)
+        return f"{self.value:,.{places}f} [{self.low:,.{places}f}, {self.high:,.{places}f}]"
+
+
+def margin(variance: float, freedom: float) -> float:
+    """Half the width of Student's 95% interval, for an estimate with this variance."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 0.975)) * math.sqrt(variance) if freedom > 0 else math.inf
+
+
+def mean_of(sample: NDArray[np.float64]) -> Estimate:
+    """The mean of independent values. One value alone gives an unbounded interval."""
+    mean = float(sample.mean())
+    if len(sample) == 1:
+        return Estimate(mean, *UNBOUNDED)
+    half = margin(float(sample.var(ddof=1)) / len(sample), len(sample) - 1)
+    return Estimate(mean, mean - half, mean + half)
+
+
+def stratified_mean(sample: NDArray[np.float64], stratum: NDArray[np.int64], weights: NDArray[np.float64]) -> Estimate:
+    """The weighted mean over strata, with Satterthwaite's degrees of freedom.
+
+    A stratum with under two values has no variance, so such a sample is treated as a simple random one.
+    """
+    counts = np.bincount(stratum, minlength=len(weights))
+    if counts.min() < 2:
+        return mean_of(sample)
+    means = np.bincount(stratum, sample) / counts
+    shares = weights**2 * np.bincount(stratum, (sample - means[stratum]) ** 2) / (counts - 1) / counts
+    mean, variance = float(weights @ means), float(shares.sum())
+    half = margin(variance, 1 / float(((shares / variance) ** 2 / (counts - 1)).sum())) if variance else 0.0
+    return Estimate(mean, mean - half, mean + half)

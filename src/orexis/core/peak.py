@@ -1,0 +1,68 @@
+"""The maximum of a short row of values, without branches.
+
+A learner looks for its best action twice a step, and LLVM doesn't vectorise that search by itself.
+"""
+
+from functools import reduce
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, overload
+
+from orexis.core.compiling import OPTIONS
+
+
+def peak(values: Any) -> tuple[float, int, int]:
+    """The largest value, the first index that holds it, and how many do."""
+    top, first, count = values[0], 0, 1
+    for i in range(1, len(values)):
+        if values[i] > top:
+            top, first, count = values[i], i, 1
+        elif values[i] == top:
+            count += 1
+    return top, first, count
+
+
+@overload(peak, jit_options={"forceinline": True, **OPTIONS}, strict=False)  # type: ignore[untyped-decorator]
+def _compile_peak(values: Any) -> Any:
+    if isinstance(values, types.NestedArray) and values.dtype == types.float64 and 2 <= values.nitems <= 64:
+        return lambda values: _vector_peak(values)
+    return peak
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _vector_peak(typing_context: Any, values: Any) -> Any:
+    width = 4 if values.nitems >= 4 else 2
+    # The last vector overlaps the one before it, so that no row needs padding.
+    starts = sorted({min(start, values.nitems - width) for start in range(0, values.nitems, width)})
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        i64, vector = ir.IntType(64), ir.VectorType(ir.DoubleType(), width)
+        data = context.make_array(values)(context, builder, arguments[0]).data
+        parts = [
+            builder.load(builder.bitcast(builder.gep(data, [i64(start)]), vector.as_pointer()), align=8)
+            for start in starts
+        ]
+
+        def larger(x: Any, y: Any) -> Any:
+            return builder.select(builder.fcmp_ordered(">", x, y), x, y)
+
+        top = reduce(larger, parts)
+        for distance in range(width // 2, 0, -1):
+            partners = ir.VectorType(ir.IntType(32), width)([i ^ distance for i in range(width)])
+            top = larger(top, builder.shuffle_vector(top, top, partners))
+
+        # An unordered comparison leaves a bit set even among NaNs, so the index is always inside the row.
+        holders = i64(0)
+        for start, part in zip(starts, parts, strict=True):
+            bits = builder.bitcast(builder.fcmp_unordered("==", part, top), ir.IntType(width))
+            holders = builder.or_(holders, builder.shl(builder.zext(bits, i64), i64(start)))
+        found = [
+            builder.extract_element(top, i64(0)),
+            builder.cttz(holders, ir.IntType(1)(1)),
+            builder.ctpop(holders),
+        ]
+        return context.make_tuple(builder, signature.return_type, found)
+
+    return types.Tuple([types.float64, types.int64, types.int64])(values), generate

@@ -1,0 +1,43 @@
+"""What every command returns: data for programs, and one summary for terminals, notebooks and reports."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A small table whose first row is its header, with a title above and notes below. All of it is plain text."""
+
+    title: str
+    rows: list[list[str]]
+    notes: list[str]
+
+
+class Result(ABC):
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON types, as `--json` prints it."""
+
+    @abstractmethod
+    def summary(self) -> Summary: ...
+
+    def __repr__(self) -> str:
+        summary = self.summary()
+        widths = [max(map(len, column)) for column in zip(*summary.rows, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in summary.rows]
+        return "\n".join([summary.title, "", *lines, "", *summary.notes])
+
+    def _repr_html_(self) -> str:
+        summary = self.summary()
+        rows = "".join(
+            "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
+            for row, tag in zip(summary.rows, ["th"] + ["td"] * len(summary.rows), strict=False)
+        )
+        notes = "".join(f"<p>{escape(note)}</p>" for note in summary.notes)
+        return f"<p><strong>{escape(summary.title)}</strong></p><table>{rows}</table>{notes}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

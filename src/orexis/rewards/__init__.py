@@ -1,0 +1,1 @@
+"""Reward features, and spaces of rewards over them."""

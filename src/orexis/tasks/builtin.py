@@ -1,0 +1,86 @@
+"""The built-in tasks, by name."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations_with_replacement
+
+from orexis.agents.agent import Agent
+from orexis.agents.q_learning import QLearning
+from orexis.core.errors import InputError, unknown
+from orexis.rewards.features import Table
+from orexis.rewards.space import RewardSpace
+from orexis.tasks.task import Task
+from orexis.worlds import boxes
+from orexis.worlds.bandit import Bandit
+from orexis.worlds.options import WorldOptions
+
+_PAYOFFS = ("no payoff", "a payoff")
+_BANDIT_REWARDS = RewardSpace(
+    features=(Table(_PAYOFFS, lambda seen: _PAYOFFS[seen.payoff]),),
+    fitness_only=[[1, 0], [0, 1]],
+    named={"fitness": [0, 1]},
+)
+
+
+def _boxes_situation(satiated: bool, lids: tuple[str, str]) -> str:
+    first, second = sorted(lids, key=boxes.LIDS.index)
+    both = f"both boxes {first}" if first == second else f"one box {first} and one {second}"
+    return f"being {'satiated' if satiated else 'hungry'} with {both}"
+
+
+_HUNGRY, _SATIATED = [1] * 6 + [0] * 6, [0] * 6 + [1] * 6
+_BOXES_REWARDS = RewardSpace(
+    features=(
+        Table(
+            tuple(
+                _boxes_situation(satiated, lids)
+                for satiated in (False, True)
+                for lids in combinations_with_replacement(boxes.LIDS, 2)
+            ),
+            lambda seen: _boxes_situation(seen.satiated, seen.lids),
+        ),
+    ),
+    fitness_only=[_HUNGRY, _SATIATED],
+    named={"fitness": _SATIATED},
+)
+# The three rewards that Singh et al. 2010 compare.
+_PUBLISHED: Mapping[str, Sequence[float]] = {
+    "simple": _SATIATED,
+    "fitness-based": [-0.05] * 6 + [0.7] * 6,
+    "paper": [-0.05, -0.01, -0.05, -0.01, -0.01, -0.05, 0.3, 0.3, 0.3, 0.3, 0.3, 0.5],
+}
+_BOXES_LEARNER = QLearning(alpha=0.3, epsilon=0.01, gamma=0.99, initial_spread=0.001)
+
+BUILT_IN: Mapping[str, tuple[WorldOptions, Agent, RewardSpace]] = {
+    "bandit": (Bandit(), QLearning(alpha=0.1, epsilon=0.1, gamma=0.0, sees=()), _BANDIT_REWARDS),
+    "boxes": (
+        boxes.Boxes(),
+        _BOXES_LEARNER,
+        replace(_BOXES_REWARDS, named={**_BOXES_REWARDS.named, **_PUBLISHED}),
+    ),
+    "boxes-constant": (boxes.Boxes(steps=10_000, food_from=1), _BOXES_LEARNER, _BOXES_REWARDS),
+}
+
+
+def load_task(world: str | Task, settings: Mapping[str, object] | None = None) -> Task:
+    """The task of that name, or the given one, with dotted `settings` such as `agent.alpha` applied and held."""
+    changes: dict[str, dict[str, object]] = {"agent": {}, "world": {}}
+    for key, value in (settings or {}).items():
+        section, _, name = key.partition(".")
+        if section not in changes or not name:
+            raise InputError(f"Unknown setting {key!r}. Settings begin with 'agent.' or 'world.'.")
+        changes[section][name] = value
+
+    if isinstance(world, Task):
+        if changes["world"]:
+            raise InputError(f"The worlds of {world.name!r} are already built, so they take no settings.")
+        task = world
+    else:
+        name = str(world).casefold()
+        if name not in BUILT_IN:
+            raise unknown("world", str(world), BUILT_IN)
+        defaults, agent, space = BUILT_IN[name]
+        options = defaults.changed("world", changes["world"])
+        task = Task(name, options.family(), agent, space, options.model_dump(mode="json"))
+    agent = task.agent.changed("agent", changes["agent"])
+    return replace(task, agent=agent, held=task.held.union(changes["agent"]))

@@ -1,0 +1,1 @@
+"""Worlds as data, and the builders that make them."""

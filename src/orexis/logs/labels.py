@@ -1,0 +1,54 @@
+"""When two spellings in a table mean the same thing."""
+
+import re
+from decimal import Decimal
+
+import numpy as np
+
+from orexis.core.errors import InputError
+from orexis.logs.symbols import GAP, Symbols
+
+# How Python, R, MATLAB, SQL and spreadsheets write a missing value. "None" may be a real outcome, so it is kept.
+NOT_A_VALUE = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null"})
+
+# Leading zeros mark a code such as 007, not a number.
+_NUMBER = re.compile(r"[+-]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+_WHOLE = re.compile(r"(-?[0-9]+)[.,]0+")
+
+
+def identity(text: str) -> str | None:
+    """A subject's or session's label. Sessions 1.1 and 1.10 stay apart, but 1.0 is 1."""
+    text = " ".join(text.split())
+    if text.casefold() in NOT_A_VALUE:
+        return None
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
+
+
+def symbol(text: str) -> str | None:
+    """An action's or observation's label. Equal numbers are one symbol."""
+    text = " ".join(text.split())
+    if text.casefold() in NOT_A_VALUE:
+        return None
+    if not _NUMBER.fullmatch(signed := text.replace("−", "-")):
+        return text
+    digits = f"{Decimal(signed):f}"
+    digits = digits.rstrip("0").rstrip(".") if "." in digits else digits
+    return "0" if digits == "-0" else digits
+
+
+def is_fraction(label: str) -> bool:
+    return bool(re.fullmatch(r"-?[0-9]*[.,][0-9]+", label))
+
+
+def without_case(column: Symbols, name: str) -> Symbols:
+    """Merges words that differ only in case, under their commonest spelling."""
+    counts = np.bincount(column.codes[column.codes != GAP], minlength=len(column.labels))
+    spelling: dict[str, str] = {}
+    for i in np.argsort(-counts, kind="stable"):
+        label = column.labels[i]
+        if (usual := spelling.setdefault(label.casefold(), label)) != label and len(label) == 1:
+            raise InputError(
+                f"Column {name!r} holds both {usual!r} and {label!r}. If they mean the same, spell them alike. "
+                "If not, give them labels that differ in more than case."
+            )
+    return column.relabelled(lambda label: spelling[label.casefold()])

@@ -1,0 +1,80 @@
+"""A column of categories, stored as small integers."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+GAP = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Symbols:
+    """Row `i` holds `labels[codes[i]]`, or is a gap where its code is `GAP`."""
+
+    codes: NDArray[np.int64]
+    labels: tuple[str, ...]
+
+    @classmethod
+    def constant(cls, label: str, rows: int) -> "Symbols":
+        return cls(np.zeros(rows, np.int64), (label,))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Any) -> "Symbols":
+        """The chosen rows, with only the labels that they use."""
+        codes = self.codes[rows]
+        used = np.bincount(codes + 1, minlength=len(self.labels) + 1)[1:] > 0
+        labels = tuple(label for label, kept in zip(self.labels, used, strict=True) if kept)
+        return Symbols(np.append(used.cumsum() - 1, GAP)[codes], labels)
+
+    def relabelled(self, rename: Callable[[str], str | None]) -> "Symbols":
+        """Labels renamed alike are merged, those renamed to None become gaps, and the rest go in natural order."""
+        renamed = [rename(label) for label in self.labels]
+        labels = sorted({label for label in renamed if label is not None}, key=_natural)
+        number: dict[str | None, int] = {label: i for i, label in enumerate(labels)}
+        recoded = np.array([*(number.get(label, GAP) for label in renamed), GAP])
+        return Symbols(recoded[self.codes], tuple(labels))
+
+    def values(self) -> NDArray[np.object_]:
+        return np.array([*self.labels, None], object)[self.codes]
+
+
+def joined(columns: Sequence[Symbols]) -> Symbols:
+    """Each row's symbols as one symbol. A gap in any column is a gap."""
+    return reduce(_paired, columns)
+
+
+def stacked(columns: Sequence[Symbols]) -> Symbols:
+    """The columns end to end."""
+    firsts = np.cumsum([0, *(len(column.labels) for column in columns)])
+    codes = [np.where(c.codes == GAP, GAP, c.codes + first) for c, first in zip(columns, firsts, strict=False)]
+    labels = tuple(label for column in columns for label in column.labels)
+    return Symbols(np.concatenate(codes), labels).relabelled(str)
+
+
+def rank(keys: NDArray[np.int64], size: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The distinct `keys`, which lie in `range(size)`, and each key's place among them."""
+    if size > 8 * len(keys) + 1024:
+        return np.unique(keys, return_inverse=True)
+    used = np.zeros(size, np.bool_)
+    used[keys] = True
+    return np.flatnonzero(used), (used.cumsum() - 1)[keys]
+
+
+def _paired(first: Symbols, second: Symbols) -> Symbols:
+    known, width = (first.codes != GAP) & (second.codes != GAP), len(second.labels)
+    codes = np.full(len(first), GAP)
+    pairs, codes[known] = rank((first.codes * width + second.codes)[known], len(first.labels) * width)
+    return Symbols(codes, tuple(f"{first.labels[i // width]} / {second.labels[i % width]}" for i in pairs))
+
+
+def _natural(label: str) -> tuple[list[Any], str]:
+    """Sorts "rat 2" before "rat 10"."""
+    parts = re.split(r"([0-9]+)", label)
+    return [(len(part), part) if i % 2 else part for i, part in enumerate(parts)], label

@@ -1,0 +1,1 @@
+"""Lives out lifetimes, compiled and on every core."""

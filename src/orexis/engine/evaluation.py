@@ -1,0 +1,136 @@
+"""`evaluate`: how much fitness a learner earns under one reward."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orexis.agents.agent import Agent
+from orexis.core.errors import whole_number
+from orexis.core.estimate import Estimate, mean_of, stratified_mean
+from orexis.core.progress import Meter, Progress, silent
+from orexis.core.result import Result, Summary, counted
+from orexis.engine.candidates import Candidates
+from orexis.engine.engine import Engine
+from orexis.rewards.space import Reward
+from orexis.tasks.builtin import load_task
+from orexis.tasks.task import Task
+
+MOST_LIFETIMES = 10**8
+_CURVE_POINTS = 100
+_CURVE_NUMBERS = 5_000_000  # over all lifetimes; a huge run gets a coarser curve
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Result):
+    """`worlds` has the worlds that some lifetime was born into, and `curve` the fitness earned by each step."""
+
+    task: Task
+    seed: int
+    reward: tuple[float, ...]
+    can_fire: tuple[bool, ...]
+    agent: Agent
+    fitness: Estimate
+    worlds: Mapping[str, Estimate]
+    curve: Mapping[int, Estimate]
+    fitness_by_lifetime: NDArray[np.float64]
+    seconds: float
+
+    @property
+    def lifetimes(self) -> int:
+        return len(self.fitness_by_lifetime)
+
+    @property
+    def steps(self) -> int:
+        """Learning steps, over all lifetimes."""
+        return self.lifetimes * self.task.family.life.steps
+
+    @property
+    def terms(self) -> dict[str, float]:
+        """The reward's weights by name, without those that can never be paid."""
+        named = zip(self.task.space.names, self.reward, self.can_fire, strict=True)
+        return {name: weight for name, weight, fires in named if fires}
+
+    def outcome_to_dict(self) -> dict[str, Any]:
+        """The part of `to_dict` that a search gives for its winner and its baseline."""
+        return {
+            "reward": list(self.reward),
+            "agent": self.agent.model_dump(mode="json"),
+            "fitness": self.fitness.to_dict(),
+            "worlds": [{"name": name, "fitness": each.to_dict()} for name, each in self.worlds.items()],
+            "curve": [{"step": step, "fitness": each.to_dict()} for step, each in self.curve.items()],
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        run = {"lifetimes": self.lifetimes, "steps": self.steps, "seconds": self.seconds, "seed": self.seed}
+        return self.task.to_dict() | run | self.outcome_to_dict()
+
+    def summary(self) -> Summary:
+        by_world = self.worlds.items() if len(self.task.family.worlds) > 1 else ()
+        settings = ", ".join(f"{name} {getattr(self.agent, name):g}" for name in self.agent.tunable)
+        return Summary(
+            f"Fitness in {self.task.name}",
+            [
+                ["World", "Fitness [95% interval]"],
+                ["all" if by_world else self.task.name, str(self.fitness)],
+                *([name, str(fitness)] for name, fitness in by_world),
+            ],
+            [
+                f"Reward {','.join(f'{weight:g}' for weight in self.reward)}; {settings}.",
+                f"{counted(self.lifetimes, 'lifetime')} of {counted(self.task.family.life.steps, 'step')} "
+                f"in {self.seconds:.2g} s, seed {self.seed}.",
+            ],
+        )
+
+
+def evaluate(
+    world: str | Task,
+    reward: Reward = "fitness",
+    *,
+    lifetimes: int = 1_000,
+    seed: int = 0,
+    workers: int | None = None,
+    settings: Mapping[str, object] | None = None,
+    progress: Progress = silent,
+) -> Evaluation:
+    """The mean fitness of `world`'s learner under `reward`: a name, or a list of weights.
+
+    `settings` takes dotted keys, such as `{"agent.alpha": 0.5, "world.steps": 5000}`.
+    """
+    lifetimes = whole_number("lifetimes", lifetimes, 1, MOST_LIFETIMES)
+    task = load_task(world, settings)
+    candidate = Candidates.one(task.space.weights(reward), task.agent)
+    return assess(Engine(task, seed, workers), candidate, lifetimes, Meter(progress, "Living", lifetimes))
+
+
+def assess(engine: Engine, candidate: Candidates, lifetimes: int, meter: Meter) -> Evaluation:
+    """Evaluates one candidate on the lifetimes that count up from 0, which no search chooses on."""
+    family = engine.task.family
+    points = max(min(_CURVE_POINTS, _CURVE_NUMBERS // lifetimes, family.life.steps), 1)
+    checkpoints = [family.life.steps * point // points for point in range(1, points + 1)]
+
+    started = time.perf_counter()
+    earned = engine.live(candidate, range(lifetimes), checkpoints, meter.advance)[0]
+    seconds = time.perf_counter() - started
+
+    born_in, final = engine.worlds(range(lifetimes)), earned[:, -1].copy()
+    curve = {
+        step: stratified_mean(so_far, born_in, family.probabilities).clipped(*engine.fitness_bounds(step))
+        for step, so_far in zip(checkpoints, earned.T, strict=True)
+    }
+    bounds = engine.fitness_bounds(family.life.steps)
+    return Evaluation(
+        task=engine.task,
+        seed=engine.seed,
+        reward=tuple(candidate.weights[0].tolist()),
+        can_fire=tuple(engine.can_fire.tolist()),
+        agent=candidate.agent(0, engine.task.agent),
+        fitness=curve[family.life.steps],
+        worlds={family.worlds[i].name: mean_of(final[born_in == i]).clipped(*bounds) for i in np.unique(born_in)},
+        curve=curve,
+        fitness_by_lifetime=final,
+        seconds=seconds,
+    )

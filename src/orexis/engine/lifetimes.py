@@ -1,0 +1,35 @@
+"""Where a lifetime's luck comes from: the seed and its own index, and nothing else."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orexis.core.luck import draw, uniform
+
+# Searches choose on lifetimes from here on. Reported fitness comes from those that count up from 0.
+SEARCH_LIFETIMES = 2**48
+
+_GOLDEN_STEP = np.uint64(0x9E3779B97F4A7C15)
+
+
+def keys(seed: int, lifetimes: range) -> NDArray[np.uint64]:
+    return np.asarray(draw(_root(seed)[0], _indices(lifetimes)))
+
+
+def worlds(seed: int, lifetimes: range, probabilities: NDArray[np.float64]) -> NDArray[np.int64]:
+    """The world that each lifetime is born into, by systematic sampling.
+
+    Each lifetime alone follows `probabilities`, and a run of them follows it far more closely than chance would:
+    with n equal weights, lifetimes 0 to n − 1 visit every world once, and so on.
+    """
+    count = len(probabilities)
+    lap, place = np.divmod(_indices(lifetimes), np.uint64(count))
+    position: NDArray[np.float64] = (uniform(_root(seed)[1] + lap * _GOLDEN_STEP) + place / count) % 1
+    return np.searchsorted(probabilities.cumsum()[:-1], position, side="right")
+
+
+def _root(seed: int) -> NDArray[np.uint64]:
+    return np.random.SeedSequence(seed).generate_state(2, np.uint64).astype(np.uint64)
+
+
+def _indices(lifetimes: range) -> NDArray[np.uint64]:
+    return np.arange(lifetimes.start, lifetimes.stop, dtype=np.uint64)

@@ -1,0 +1,64 @@
+"""`record`: simulated lives as a `Log`."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from orexis.core.errors import InputError, whole_number
+from orexis.engine.candidates import Candidates
+from orexis.engine.engine import Engine
+from orexis.logs.log import Log
+from orexis.logs.symbols import Symbols
+from orexis.rewards.space import Reward
+from orexis.tasks.builtin import load_task
+from orexis.tasks.task import Task
+from orexis.worlds.world import Percept
+
+MOST_RECORDED_STEPS = 10**8
+
+
+def record(
+    world: str | Task,
+    reward: Reward = "fitness",
+    *,
+    lifetimes: int = 1,
+    seed: int = 0,
+    workers: int | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> Log:
+    """The lives that `evaluate` would score, step by step. A lifetime is a subject, and an episode a session."""
+    lifetimes = whole_number("lifetimes", lifetimes, 1, MOST_RECORDED_STEPS)
+    task = load_task(world, settings)
+    candidate = Candidates.one(task.space.weights(reward), task.agent)
+    return log_lives(Engine(task, seed, workers), candidate, lifetimes, task.family.life.steps)
+
+
+def log_lives(engine: Engine, candidate: Candidates, lifetimes: int, steps: int) -> Log:
+    """The first `steps` of each of the first `lifetimes`."""
+    if lifetimes * steps > MOST_RECORDED_STEPS:
+        raise InputError(f"At most {MOST_RECORDED_STEPS:,} steps can be recorded, not {lifetimes * steps:,}.")
+    family, tables = engine.task.family, engine.tables
+    trace = engine.trace(candidate, range(lifetimes), steps).ravel()
+    outcomes = tables.outcomes[trace["outcome"]]
+
+    action_of = np.repeat(np.arange(len(tables.offsets) - 1) % len(family.actions), np.diff(tables.offsets))
+    labels: dict[str, int] = {}
+    observation_of = np.zeros(len(tables.seen), np.int64)
+    for world, blocks in zip(family.worlds, tables.blocks, strict=True):
+        numbers = np.array([labels.setdefault(_label(percept), len(labels)) for percept in world.percepts])
+        for block in blocks:
+            observation_of[block + 1 : block + 1 + len(world.observation)] = numbers[world.observation]
+
+    return Log.of(
+        subject=Symbols(np.repeat(np.arange(lifetimes), steps), tuple(map(str, range(lifetimes)))),
+        session=Symbols(trace["episode"].astype(np.int64), tuple(map(str, range(trace["episode"].max() + 1)))),
+        action=Symbols(action_of[trace["outcome"]], family.actions),
+        observation=Symbols(observation_of[outcomes["state"]], tuple(labels)),
+        extras={"reward": trace["reward"].copy(), "fitness": tables.events["fitness"][outcomes["event"]]},
+    )
+
+
+def _label(percept: Percept) -> str:
+    if not hasattr(percept, "_fields"):
+        return repr(percept)
+    return ", ".join(f"{name}={part!r}" for name, part in percept._asdict().items())

@@ -1,0 +1,1 @@
+"""Plasticity and empowerment."""

@@ -1,0 +1,162 @@
+"""`measure`: each subject's plasticity and empowerment, as rates from a log."""
+
+import math
+import threading
+from collections.abc import Mapping
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from orexis.core.errors import InputError
+from orexis.core.estimate import Estimate
+from orexis.core.progress import Meter, Progress, silent
+from orexis.core.result import Result, Summary, counted
+from orexis.core.threads import spread, worker_count
+from orexis.information.rate import Rate, estimate_rate, mean_rate
+from orexis.information.tape import Tape
+from orexis.logs.log import Log
+from orexis.logs.reading import Columns, Missing, Table, read_log
+
+_MOST_LISTED = 20
+_WIDE = 0.25  # of the bound
+
+
+@dataclass(frozen=True)
+class Subject:
+    subject: str
+    steps: int
+    sessions: int
+    plasticity: Estimate
+    empowerment: Estimate
+
+    def to_dict(self) -> dict[str, Any]:
+        rates = {"plasticity": self.plasticity.to_dict(), "empowerment": self.empowerment.to_dict()}
+        return {"subject": self.subject, "steps": self.steps, "sessions": self.sessions} | rates
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Measurement(Result):
+    """In bits a step. `plasticity` and `empowerment` are means over subjects, and `bound` limits their sum."""
+
+    plasticity: Estimate
+    empowerment: Estimate
+    bound: float
+    subjects: tuple[Subject, ...]
+    dropped_by_reason: Mapping[str, int]
+    actions: int
+    observations: int
+
+    @property
+    def steps(self) -> int:
+        return sum(subject.steps for subject in self.subjects)
+
+    @property
+    def dropped(self) -> int:
+        return sum(self.dropped_by_reason.values())
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "plasticity": self.plasticity.to_dict(),
+            "empowerment": self.empowerment.to_dict(),
+            "bound": self.bound,
+            "actions": self.actions,
+            "observations": self.observations,
+            "steps": self.steps,
+            "dropped": self.dropped,
+            "dropped_by_reason": dict(self.dropped_by_reason),
+            "subjects": [subject.to_dict() for subject in self.subjects],
+        }
+
+    def subject_rows(self) -> list[list[str]]:
+        """A table of the subjects as text, under its header."""
+        return [
+            ["Subject", "Steps", "Plasticity [95% interval]", "Empowerment [95% interval]"],
+            *([s.subject, f"{s.steps:,}", str(s.plasticity), str(s.empowerment)] for s in self.subjects),
+        ]
+
+    def summary(self, most: int = _MOST_LISTED) -> Summary:
+        """Lists the subjects too, if there are at most `most`."""
+        header, *rows = self.subject_rows()
+        if len(rows) > 1:
+            mean = [f"mean of {len(rows):,}", f"{self.steps:,}", str(self.plasticity), str(self.empowerment)]
+            rows = [mean, *(rows if len(rows) <= most else [])]
+        notes = [
+            f"{counted(len(self.subjects), 'subject')}, {counted(self.steps, 'step')}, "
+            f"{counted(self.actions, 'action')} and {counted(self.observations, 'observation')}. "
+            f"The two rates sum to at most {self.bound:.3g}."
+        ]
+        if self.dropped:
+            reasons = ", ".join(f"{rows:,} with {reason}" for reason, rows in self.dropped_by_reason.items())
+            notes.append(f"Dropped {counted(self.dropped, 'row')}: {reasons}.")
+        if any(rate.high - rate.value > _WIDE * self.bound for rate in (self.plasticity, self.empowerment)):
+            notes.append("There is too little data to pin the rates down: quote the intervals, not the values.")
+        return Summary("Plasticity and empowerment, in bits a step", [header, *rows], notes)
+
+
+def measure(
+    table: Log | Table,
+    action: Columns = None,
+    observation: Columns = None,
+    *,
+    subject: Columns = None,
+    session: Columns = None,
+    order: str | None = None,
+    missing: Missing = None,
+    workers: int | None = None,
+    progress: Progress = silent,
+) -> Measurement:
+    """Measures a `Log`, or a long table (a path, several paths, a data frame or a dict of arrays) by its columns."""
+    workers = worker_count(workers)
+    roles = dict(action=action, observation=observation, subject=subject, session=session)  # noqa: C408
+    if not isinstance(table, Log):
+        table = read_log(table, **roles, order=order, missing=missing)
+    elif any(given is not None for given in (*roles.values(), order, missing)):
+        raise InputError("A Log already knows its roles, so it takes no column names.")
+    return measure_log(table, workers, Meter(progress, "Measuring", 2 * len(table)))
+
+
+def measure_log(log: Log, workers: int, meter: Meter) -> Measurement:
+    abandoned = threading.Event()
+
+    def check_in() -> None:
+        if abandoned.is_set():
+            raise CancelledError
+
+    # Plasticity predicts an action from earlier observations. Empowerment predicts an observation from the
+    # actions up to and including its own step's.
+    directions = (log.action, log.observation, 1), (log.observation, log.action, 0)
+
+    def rate_of(job: tuple[slice, Any]) -> tuple[Rate, int]:
+        rows, (target, source, delay) = job
+        tape = Tape.of(target.codes[rows], source.codes[rows], log.session.codes[rows], log.step[rows], delay)
+        return estimate_rate(tape, check_in), rows.stop - rows.start
+
+    rates: list[Rate] = []
+
+    def collect(finished: tuple[Rate, int]) -> None:
+        rates.append(finished[0])
+        meter.advance(finished[1])
+
+    # One BLAS thread a worker is faster here, and keeps every sum in the same order.
+    with threadpool_limits(1, "blas"):
+        spread(rate_of, product(log.subjects(), directions), workers, collect, abandoned.set)
+
+    actions, observations = len(log.action.labels), len(log.observation.labels)
+    bound = math.log2(min(actions, observations))
+    plasticities, empowerments = rates[::2], rates[1::2]
+    each = zip(log.subject.labels, log.subjects(), plasticities, empowerments, strict=True)
+    return Measurement(
+        plasticity=mean_rate(plasticities).estimate(bound),
+        empowerment=mean_rate(empowerments).estimate(bound),
+        bound=bound,
+        subjects=tuple(
+            Subject(name, rows.stop - rows.start, log.sessions(rows), p.estimate(bound), e.estimate(bound))
+            for name, rows, p, e in each
+        ),
+        dropped_by_reason=log.dropped,
+        actions=actions,
+        observations=observations,
+    )

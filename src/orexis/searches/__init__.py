@@ -1,0 +1,1 @@
+"""Proposes rewards, spends lifetimes on them and confirms the winner."""

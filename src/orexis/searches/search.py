@@ -1,0 +1,78 @@
+"""`search`: the reward under which a learner earns the most fitness."""
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from orexis.core.errors import unknown, whole_number
+from orexis.core.estimate import stratified_mean
+from orexis.core.progress import Meter, Progress, silent
+from orexis.engine.engine import Engine
+from orexis.engine.evaluation import MOST_LIFETIMES, assess
+from orexis.engine.recording import log_lives
+from orexis.information.measurement import measure_log
+from orexis.searches.race import Round, race, schedule
+from orexis.searches.result import Contender, Milestone, SearchResult
+from orexis.searches.space import SearchSpace
+from orexis.tasks.builtin import load_task
+from orexis.tasks.task import Task
+
+METHODS = ("race",)
+_MILESTONE_LIFETIMES = 240
+_RECORDED_LIVES = 6
+_RECORDED_STEPS = 20_000
+
+
+def search(
+    world: str | Task,
+    *,
+    method: str = "race",
+    candidates: int | None = None,
+    budget: int | None = None,
+    lifetimes: int = 5_000,
+    seed: int = 0,
+    workers: int | None = None,
+    settings: Mapping[str, object] | None = None,
+    progress: Progress = silent,
+) -> SearchResult:
+    """Searches rewards and the learner's settings, then rewards of fitness alone just as hard.
+
+    `budget` caps the lifetimes spent on choosing the winner. Both winners are then confirmed on `lifetimes` fresh
+    ones. Whatever `settings` gives is held fixed.
+    """
+    if method not in METHODS:
+        raise unknown("search method", method, METHODS)
+    lifetimes = whole_number("lifetimes", lifetimes, 2, MOST_LIFETIMES)
+    task = load_task(world, settings)
+    rounds = schedule(candidates, budget, len(task.family.worlds))
+    engine = Engine(task, seed, workers)
+
+    spaces = {"reward": SearchSpace.of_all_rewards(engine), "baseline": SearchSpace.of_fitness_rewards(engine)}
+    best, baseline = (_contend(engine, space, rounds, lifetimes, progress, name) for name, space in spaces.items())
+    # The two lived the same lifetimes, so the luck that they share cancels.
+    paired = best.confirmed.fitness_by_lifetime - baseline.confirmed.fitness_by_lifetime
+    difference = stratified_mean(paired, engine.worlds(range(lifetimes)), task.family.probabilities)
+    return SearchResult(method, rounds[0].candidates, best, baseline, difference)
+
+
+def _contend(
+    engine: Engine, space: SearchSpace, rounds: Sequence[Round], lifetimes: int, progress: Progress, name: str
+) -> Contender:
+    spent = list(accumulate(each.cost for each in rounds))
+    # A stream of its own: the engine draws from the bare seed.
+    points = np.random.default_rng([engine.seed, 1]).random((rounds[0].candidates, space.dimensions))
+    leaders = race(engine, space.at(points), rounds, Meter(progress, f"Searching for the {name}", spent[-1]))
+
+    # A leader's score in the race is flattered by the luck that made it the leader, so it is scored afresh.
+    sizes = [min(_MILESTONE_LIFETIMES, lifetimes)] * (len(rounds) - 1) + [lifetimes]
+    meter = Meter(progress, f"Confirming the {name}", sum(sizes))
+    checks = [assess(engine, leader, size, meter) for leader, size in zip(leaders, sizes, strict=True)]
+    milestones = zip(rounds, spent, checks, strict=True)
+
+    log = log_lives(engine, leaders[-1], _RECORDED_LIVES, min(engine.task.family.life.steps, _RECORDED_STEPS))
+    return Contender(
+        confirmed=checks[-1],
+        milestones=tuple(Milestone(each.candidates, total, check.fitness) for each, total, check in milestones),
+        recorded=measure_log(log, engine.workers, Meter(progress, f"Measuring the {name}'s lives", 2 * len(log))),
+    )

@@ -1,0 +1,3 @@
+from orexis.cli.main import main
+
+main()

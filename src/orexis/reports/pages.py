@@ -1,0 +1,166 @@
+"""What each kind of result puts on its page."""
+
+import json
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import singledispatch
+
+from matplotlib.figure import Figure
+
+from orexis.core.result import Result, Summary
+from orexis.engine.evaluation import Evaluation
+from orexis.information.measurement import Measurement
+from orexis.reports import figures
+from orexis.searches.result import SearchResult
+from orexis.tasks.builtin import BUILT_IN
+
+Row = Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    paragraphs: Sequence[str]
+    figure: tuple[str, Figure] | None = None  # with its file's stem
+    command: str | None = None
+    table: list[list[str]] | None = None
+
+
+@dataclass(frozen=True)
+class Page:
+    summary: Summary
+    sections: list[Section]
+    tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)  # by file stem
+
+
+_RATES = (
+    "Plasticity is how far what a subject sees shapes what it does, and empowerment how far what it does shapes what "
+    "it sees. Their sum can't pass the triangle's long side. Bars are 95% intervals."
+)
+
+
+@singledispatch
+def page_of(result: Result) -> Page:
+    raise TypeError(f"There is no report for a {type(result).__name__}.")
+
+
+@page_of.register
+def _(result: Evaluation) -> Page:
+    lives = {"reward": result}
+    sections = [_reward_section("The reward", result), *_fitness_sections(lives)]
+    return Page(result.summary(), sections, _fitness_tables(lives))
+
+
+@page_of.register
+def _(result: SearchResult) -> Page:
+    both = {"Best reward": result.best, "Baseline": result.baseline}
+    lives = {name: each.confirmed for name, each in both.items()}
+    progress = Section(
+        "The search's progress",
+        [
+            "Each round, the remaining candidates live more lifetimes and the best quarter go through. Each round's "
+            "leader is scored here on lifetimes that the search never used. The baseline had a race of the same size, "
+            "among rewards that depend on fitness alone."
+        ],
+        ("search-progress", figures.search_progress({name: each.milestones for name, each in both.items()})),
+    )
+    recorded = Section(
+        "What the two learners are like",
+        [
+            f"{_RATES} Each dot is one recorded life, measured from its first "
+            f"{result.best.recorded.subjects[0].steps:,} actions and observations as any log would be.",
+            "These rates know nothing of the learner's internals, and each learner explores at its own tuned rate. "
+            "To compare the rewards alone, search with agent.epsilon held fixed.",
+        ],
+        ("triangle", figures.triangle({name: each.recorded for name, each in both.items()})),
+    )
+    reward = _reward_section("The winning reward", result.best.confirmed)
+    return Page(result.summary(), [reward, *_fitness_sections(lives), progress, recorded], _fitness_tables(lives))
+
+
+@page_of.register
+def _(result: Measurement) -> Page:
+    sections = [
+        Section("The subjects", [_RATES], ("triangle", figures.triangle({"Subjects": result}))),
+        Section(
+            "Method",
+            [
+                "Plasticity is how much better each action is predicted from past actions and observations than from "
+                "past actions alone. Empowerment is how much better each observation is predicted from past "
+                "observations and the actions up to its own step than from past observations alone.",
+                "Predictors are context trees and logistic regressions on lags and fading traces, fitted to each "
+                "subject, weighted by their evidence and scored on held-out steps. None reads across a session border. "
+                "The mean's interval takes the subject as the unit. Upper limits allow for effects too weak to learn.",
+            ],
+        ),
+    ]
+    if len(result.subjects) > 1:
+        sections.append(Section("Each subject", [], table=result.subject_rows()))
+    rows = [
+        {"subject": each.subject, "steps": each.steps, "sessions": each.sessions}
+        | _spread("plasticity", each.plasticity.to_dict())
+        | _spread("empowerment", each.empowerment.to_dict())
+        for each in result.subjects
+    ]
+    return Page(result.summary(most=0), sections, {"subject-rates": rows})
+
+
+def in_words(terms: Mapping[str, float]) -> list[str]:
+    """A sentence for what is rewarded, and one each for what is penalised and what is ignored."""
+    ranked = sorted(terms.items(), key=lambda term: -abs(term[1]))
+    groups = {
+        "is rewarded for": [f"{name} ({weight:+g})" for name, weight in ranked if weight > 0],
+        "is penalised for": [f"{name} ({weight:+g})" for name, weight in ranked if weight < 0],
+        "gets nothing for": [name for name, weight in ranked if weight == 0],
+    }
+    return [f"The learner {verb} {'; '.join(listed)}." for verb, listed in groups.items() if listed]
+
+
+def _reward_section(heading: str, evaluation: Evaluation) -> Section:
+    if evaluation.task.options is None:  # built in Python, so no command can name it
+        return Section(heading, in_words(evaluation.terms))
+    lines = [f"orexis evaluate {evaluation.task.name} --lifetimes {evaluation.lifetimes} --seed {evaluation.seed}"]
+    lines.append(f"--reward {','.join(str(weight).removesuffix('.0') for weight in evaluation.reward)}")
+    options, agent, _ = BUILT_IN[evaluation.task.name]
+    used = {"world": (evaluation.task.options, options), "agent": (evaluation.agent.model_dump(mode="json"), agent)}
+    for section, (settings, defaults) in used.items():
+        for name, default in defaults.model_dump(mode="json").items():
+            if settings[name] != default:
+                lines.append(shlex.join(["--set", f"{section}.{name}={json.dumps(settings[name])}"]))
+    paragraphs = [*in_words(evaluation.terms), "This command gives the same fitness again:"]
+    return Section(heading, paragraphs, command=" \\\n  ".join(lines))
+
+
+def _fitness_sections(lives: Mapping[str, Evaluation]) -> list[Section]:
+    sections = [
+        Section(
+            "Fitness over the life",
+            ["The mean over lifetimes, with its 95% interval as a band, which may be thinner than the line."],
+            ("fitness-over-life", figures.fitness_over_life(lives)),
+        )
+    ]
+    if len(next(iter(lives.values())).task.family.worlds) > 1:
+        sections.append(
+            Section(
+                "Fitness in each world",
+                ["A good mean can hide a trade between the family's worlds. Black bars are 95% intervals."],
+                ("fitness-by-world", figures.fitness_by_world(lives)),
+            )
+        )
+    return sections
+
+
+def _fitness_tables(lives: Mapping[str, Evaluation]) -> dict[str, list[Row]]:
+    return {
+        stem: [
+            {"learner": name, column: key} | _spread("fitness", fitness.to_dict())
+            for name, evaluation in lives.items()
+            for key, fitness in getattr(evaluation, attribute).items()
+        ]
+        for stem, column, attribute in (("fitness-over-life", "step", "curve"), ("fitness-by-world", "world", "worlds"))
+    }
+
+
+def _spread(name: str, estimate: Mapping[str, float]) -> dict[str, str | float]:
+    return {name: estimate["value"], f"{name}_low": estimate["low"], f"{name}_high": estimate["high"]}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-UNBOUNDED = (-math.inf, math.inf)
+_FEWEST_EXPECTED = 4
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def mean_of(sample: NDArray[np.float64]) -> Estimate:
     """The mean of independent values. One value alone gives an unbounded interval."""
     mean = float(sample.mean())
     if len(sample) == 1:
-        return Estimate(mean, *UNBOUNDED)
+        return Estimate(mean, -math.inf, math.inf)
     half = margin(float(sample.var(ddof=1)) / len(sample), len(sample) - 1)
     return Estimate(mean, mean - half, mean + half)
 
@@ -50,10 +50,11 @@ def mean_of(sample: NDArray[np.float64]) -> Estimate:
 def stratified_mean(sample: NDArray[np.float64], stratum: NDArray[np.int64], weights: NDArray[np.float64]) -> Estimate:
     """The weighted mean over strata, with Satterthwaite's degrees of freedom.
 
-    A stratum with under two values has no variance, so such a sample is treated as a simple random one.
+    A sample too small to expect a few values in every stratum is treated as a simple random one. That is decided by
+    its size, since deciding by the counts that happened to come up would bias the mean.
     """
     counts = np.bincount(stratum, minlength=len(weights))
-    if counts.min() < 2:
+    if len(sample) * weights.min() < _FEWEST_EXPECTED or counts.min() < 2:
         return mean_of(sample)
     means = np.bincount(stratum, sample) / counts
     shares = weights**2 * np.bincount(stratum, (sample - means[stratum]) ** 2) / (counts - 1) / counts

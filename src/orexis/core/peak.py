@@ -33,12 +33,12 @@ def _compile_peak(values: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _vector_peak(typing_context: Any, values: Any) -> Any:
-    width = 4 if values.nitems >= 4 else 2
-    # The last vector overlaps the one before it, so that no row needs padding.
-    starts = sorted({min(start, values.nitems - width) for start in range(0, values.nitems, width)})
+    # Works on pairs, which every processor has and which beat wider vectors on short rows. The last pair of an odd
+    # row overlaps the one before it.
+    starts = [min(start, values.nitems - 2) for start in range(0, values.nitems, 2)]
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        i64, vector = ir.IntType(64), ir.VectorType(ir.DoubleType(), width)
+        i64, vector = ir.IntType(64), ir.VectorType(ir.DoubleType(), 2)
         data = context.make_array(values)(context, builder, arguments[0]).data
         parts = [
             builder.load(builder.bitcast(builder.gep(data, [i64(start)]), vector.as_pointer()), align=8)
@@ -49,14 +49,12 @@ def _vector_peak(typing_context: Any, values: Any) -> Any:
             return builder.select(builder.fcmp_ordered(">", x, y), x, y)
 
         top = reduce(larger, parts)
-        for distance in range(width // 2, 0, -1):
-            partners = ir.VectorType(ir.IntType(32), width)([i ^ distance for i in range(width)])
-            top = larger(top, builder.shuffle_vector(top, top, partners))
+        top = larger(top, builder.shuffle_vector(top, top, ir.VectorType(ir.IntType(32), 2)([1, 0])))
 
         # An unordered comparison leaves a bit set even among NaNs, so the index is always inside the row.
         holders = i64(0)
         for start, part in zip(starts, parts, strict=True):
-            bits = builder.bitcast(builder.fcmp_unordered("==", part, top), ir.IntType(width))
+            bits = builder.bitcast(builder.fcmp_unordered("==", part, top), ir.IntType(2))
             holders = builder.or_(holders, builder.shl(builder.zext(bits, i64), i64(start)))
         found = [
             builder.extract_element(top, i64(0)),

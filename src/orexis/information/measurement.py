@@ -21,6 +21,7 @@ from orexis.logs.log import Log
 from orexis.logs.reading import Columns, Missing, Table, read_log
 
 _MOST_LISTED = 20
+_LONGEST_ALPHABET = 80  # characters
 _WIDE = 0.25  # of the bound
 
 
@@ -46,8 +47,8 @@ class Measurement(Result):
     bound: float
     subjects: tuple[Subject, ...]
     dropped_by_reason: Mapping[str, int]
-    actions: int
-    observations: int
+    actions: tuple[str, ...]
+    observations: tuple[str, ...]
 
     @property
     def steps(self) -> int:
@@ -62,8 +63,8 @@ class Measurement(Result):
             "plasticity": self.plasticity.to_dict(),
             "empowerment": self.empowerment.to_dict(),
             "bound": self.bound,
-            "actions": self.actions,
-            "observations": self.observations,
+            "actions": len(self.actions),
+            "observations": len(self.observations),
             "steps": self.steps,
             "dropped": self.dropped,
             "dropped_by_reason": dict(self.dropped_by_reason),
@@ -85,7 +86,7 @@ class Measurement(Result):
             rows = [mean, *(rows if len(rows) <= most else [])]
         notes = [
             f"{counted(len(self.subjects), 'subject')}, {counted(self.steps, 'step')}, "
-            f"{counted(self.actions, 'action')} and {counted(self.observations, 'observation')}. "
+            f"{_alphabet(self.actions, 'action')} and {_alphabet(self.observations, 'observation')}. "
             f"The two rates sum to at most {self.bound:.3g}."
         ]
         if self.dropped:
@@ -94,6 +95,12 @@ class Measurement(Result):
         if any(rate.high - rate.value > _WIDE * self.bound for rate in (self.plasticity, self.empowerment)):
             notes.append("There is too little data to pin the rates down: quote the intervals, not the values.")
         return Summary("Plasticity and empowerment, in bits a step", [header, *rows], notes)
+
+
+def _alphabet(labels: tuple[str, ...], noun: str) -> str:
+    """Lists a few labels, so that a miss code or a typo among them is noticed."""
+    listed = ", ".join(labels)
+    return counted(len(labels), noun) + (f" ({listed})" if len(listed) <= _LONGEST_ALPHABET else "")
 
 
 def measure(
@@ -144,8 +151,8 @@ def measure_log(log: Log, workers: int, meter: Meter) -> Measurement:
     with threadpool_limits(1, "blas"):
         spread(rate_of, product(log.subjects(), directions), workers, collect, abandoned.set)
 
-    actions, observations = len(log.action.labels), len(log.observation.labels)
-    bound = math.log2(min(actions, observations))
+    actions, observations = log.action.labels, log.observation.labels
+    bound = math.log2(min(len(actions), len(observations)))
     plasticities, empowerments = rates[::2], rates[1::2]
     each = zip(log.subject.labels, log.subjects(), plasticities, empowerments, strict=True)
     return Measurement(

@@ -10,62 +10,38 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
+from orexis.logs.header import find_header
 from orexis.logs.labels import NOT_A_VALUE
 from orexis.logs.source import folded, not_an_order
 from orexis.logs.symbols import GAP, Symbols
 
-_ROWS_ABOVE_HEADER = 100
 _OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".mat", ".h5", ".hdf5", ".nwb", ".json", ".jsonl", ".pkl", ".pickle"}
+_SPARE_COLUMNS = 3  # to notice rows that are longer than the header
+_TOTALS = ["total", "totals", "grand total", "sum", "mean", "average"]
 _OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _AS_TEXT = (
-    "header = false, all_varchar = true, hive_partitioning = false, "
-    # Left to guess these, DuckDB can take a label's apostrophe for a quote and its # for a comment.
-    "quote = '\"', comment = '', "
-    # Titles and footers are short rows. Only their padding is NULL, so that a row's true length shows.
-    "null_padding = true, nullstr = '\x1a', "
-    "parallel = false"  # which padding needs if a cell holds a line break
+    "auto_detect = false, header = false, hive_partitioning = false, quote = '\"', escape = '\"', "
+    # Allows mixed line ends, and a footer or a last line that is cut short. Padding needs one thread.
+    "strict_mode = false, null_padding = true, parallel = false"
 )
 
 
 class File:
-    """The columns of a file that are among `wanted`. Its header is the first row to name the most of them."""
+    """The columns of a file that are among `wanted`."""
 
     def __init__(self, path: Path, wanted: Sequence[str]) -> None:
         if not path.is_file():
             raise InputError(f"{path} is a folder, not a file." if path.is_dir() else f"No such file: {path}")
         if path.suffix.lower() in _OTHER_FORMATS:
             raise InputError(f"Can't read {path}: save its table as CSV, TSV or Parquet.")
+        self._path, self._wanted = path, set(map(folded, wanted))
+        self._literal = [glob.escape(str(path.resolve()))]
         self._execute = duckdb.connect(config=_OFFLINE).execute
         self._execute("SET enable_progress_bar = false; SET temp_directory = ''; SET TimeZone = 'UTC'")
         try:
-            self._load(path, {folded(name) for name in wanted})
-        except duckdb.Error as error:
+            self._load_parquet() if path.suffix.lower() == ".parquet" else self._load_text()
+        except (duckdb.Error, OSError, UnicodeError) as error:
             raise InputError(f"Can't read {path}: {_cause(error)}") from None
-
-    def _load(self, path: Path, wanted: set[str]) -> None:
-        literal = [glob.escape(str(path.resolve()))]
-        is_text = path.suffix.lower() != ".parquet"
-        file = f"read_csv(?, {_AS_TEXT})" if is_text else "read_parquet(?, hive_partitioning = false)"
-        top = self._execute(f"FROM {file} LIMIT {_ROWS_ABOVE_HEADER if is_text else 0}", literal)
-        columns = [column[0] for column in top.description]
-        self.names, below = _header(top.fetchall(), wanted, path) if is_text else (columns, 0)
-
-        kept = [i for i, name in enumerate(self.names) if folded(name) in wanted]
-        if not kept:
-            return
-        cells = ", ".join(f"nullif(trim(#{i + 1}::VARCHAR), '') AS c{i}" for i in kept)
-        beyond = "".join(f", #{i + 1}" for i in range(len(self.names), len(columns)))
-        query = f"SELECT {cells}, trim(concat(''{beyond})) AS surplus FROM {file} OFFSET {below}"
-        self._execute(f"CREATE TABLE cells AS {query}", literal)
-        if row := self._execute("SELECT rowid, surplus FROM cells WHERE surplus != '' LIMIT 1").fetchone():
-            raise InputError(
-                f"{path}: data row {row[0] + 1:,} has more cells than the header has names (it ends in {row[1]!r}), "
-                "so its columns may be shifted. Name every column, and quote text that holds the separator."
-            )
-        # Blank rows hold no step, and nor does a header that is repeated where files were joined.
-        blank = " AND ".join(f"c{i} IS NULL" for i in kept)
-        header = " AND ".join(f"c{i} = ?" for i in kept)
-        self._execute(f"DELETE FROM cells WHERE {blank} OR {header}", [self.names[i] for i in kept])
 
     def symbols(self, column: int) -> Symbols:
         cell, kind = f"c{column}", f"labels{column}"
@@ -78,30 +54,66 @@ class File:
     def positions(self, column: int) -> NDArray[np.float64]:
         cell = f"c{column}"
         number = f"coalesce(try_cast({cell} AS DOUBLE), epoch(try_cast({cell} AS TIMESTAMPTZ)))"
-        unread = f"SELECT {cell} FROM cells WHERE {number} ISNULL AND NOT list_contains(?, lower({cell})) LIMIT 1"
-        if row := self._execute(unread, [sorted(NOT_A_VALUE)]).fetchone():
-            raise not_an_order(self.names[column], row[0])
+        unread = self._first(cell, f"{number} ISNULL AND NOT list_contains(?, lower({cell}))", sorted(NOT_A_VALUE))
+        # After 999, "1.000" is a thousand. Read as 1, it would shuffle the trials.
+        if not unread and self._first(cell, f"{cell} = '999'"):
+            unread = self._first(cell, f"{cell} = '1.000'")
+        if unread:
+            raise not_an_order(self.names[column], unread[1])
         return self._fetch(f"coalesce({number}, 'NaN')")
+
+    def _load_parquet(self) -> None:
+        file = "read_parquet(?, hive_partitioning = false)"
+        self.names = [column[0] for column in self._execute(f"FROM {file} LIMIT 0", self._literal).description]
+        self._store(file, [])
+
+    def _load_text(self) -> None:
+        self.names, separator, above = find_header(self._path, self._wanted)
+        named = len(self.names)
+        every = [f"column{i}" for i in range(named + _SPARE_COLUMNS)]
+        file = f"read_csv(?, {_AS_TEXT}, delim = '{separator}', columns = {dict.fromkeys(every, 'VARCHAR')})"
+        # A quote that is never closed takes in the rows after it, and DuckDB doesn't object.
+        whole_row = rf"\n[^\n{separator}]*([{separator}][^\n{separator}]*){{{min(named - 1, 999)}}}(\n|$)"
+        swallows = " OR ".join(f"(contains({c}, chr(10)) AND regexp_matches({c}, '{whole_row}'))" for c in every)
+        checks = [
+            f"trim(concat({', '.join(every[named:])})) AS surplus",
+            f"{swallows} AS swallows",
+            f"list_contains({_TOTALS}, lower(trim(column0, ': '))) AS is_total",
+        ]
+        self._store(f"{file} OFFSET {above}", checks)
+        if row := self._first("surplus", "surplus != ''"):
+            raise InputError(
+                f"{self._path}: data row {row[0]:,} has more cells than the header has names (it ends in {row[1]!r}), "
+                "so its columns may be shifted. Name every column, and quote text that holds the separator."
+            )
+        if row := self._first("swallows", "swallows"):
+            raise InputError(f'{self._path}: data row {row[0]:,} opens a quote (") that runs on over later rows.')
+
+        # These hold no step: a spreadsheet's one row of totals, blank rows, and a header repeated in joined files.
+        self._execute("DELETE FROM cells WHERE is_total AND (SELECT count_if(is_total) FROM cells) = 1")
+        if kept := self._kept():
+            blank, header = (" AND ".join(f"c{i} {test}" for i in kept) for test in ("IS NULL", "= ?"))
+            self._execute(f"DELETE FROM cells WHERE {blank} OR {header}", [self.names[i] for i in kept])
+
+    def _kept(self) -> list[int]:
+        return [i for i, name in enumerate(self.names) if folded(name) in self._wanted]
+
+    def _store(self, file: str, checks: list[str]) -> None:
+        """Columns go by position, so no name of the user's enters a query."""
+        cells = [f"nullif(trim(#{i + 1}::VARCHAR), '') AS c{i}" for i in self._kept()]
+        self._execute(f"CREATE TABLE cells AS SELECT {', '.join(cells + checks) or 'NULL'} FROM {file}", self._literal)
+
+    def _first(self, value: str, condition: str, *parameters: object) -> tuple[Any, ...] | None:
+        """The number of the first row that meets `condition`, and its `value`."""
+        return self._execute(f"SELECT rowid + 1, {value} FROM cells WHERE {condition} LIMIT 1", parameters).fetchone()
 
     def _fetch(self, expression: str) -> NDArray[Any]:
         return np.asarray(self._execute(f"SELECT {expression} AS value FROM cells").fetchnumpy()["value"])
 
 
-def _header(top: list[tuple[str | None, ...]], wanted: set[str], path: Path) -> tuple[list[str], int]:
-    """The column names, and how many rows the data start below the top."""
-    rows = [[cell.strip() for cell in row if cell is not None] for row in top]
-    if not any(map(any, rows)):
-        raise InputError(f"{path} is empty.")
-    scores = [(len(wanted & set(map(folded, row))), sum(map(bool, row))) for row in rows]
-    found = scores.index(max(scores))
-    return rows[found], found + 1
-
-
-def _cause(error: duckdb.Error) -> str:
-    """DuckDB's reason, without its advice, which is about options that our users don't have."""
+def _cause(error: Exception) -> str:
+    """The reason, without DuckDB's advice, which is about options that our users don't have."""
     text = str(error)
-    if "unicode" in text:
+    if isinstance(error, UnicodeError) or "Invalid unicode" in text:
         return "it isn't UTF-8 text. Save it as CSV UTF-8."
-    if "sniffing" in text:
-        return "it isn't a regular table. Look for an unclosed quote, or a mix of Windows and Unix line endings."
     return "; ".join(line[:200] for line in text.partition("Possible ")[0].splitlines()[:3] if line.strip())

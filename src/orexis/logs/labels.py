@@ -1,6 +1,7 @@
 """When two spellings in a table mean the same thing."""
 
 import re
+import unicodedata
 from decimal import Decimal
 
 import numpy as np
@@ -9,25 +10,31 @@ from orexis.core.errors import InputError
 from orexis.logs.symbols import GAP, Symbols
 
 # How Python, R, MATLAB, SQL and spreadsheets write a missing value. "None" may be a real outcome, so it is kept.
-NOT_A_VALUE = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null"})
+NOT_A_VALUE = frozenset(
+    {"", "nan", "na", "n/a", "<na>", "null", "#n/a", "#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"}
+)
 
 # Leading zeros mark a code such as 007, not a number.
 _NUMBER = re.compile(r"[+-]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 _WHOLE = re.compile(r"(-?[0-9]+)[.,]0+")
+
+
+def _plain(text: str) -> str:
+    """Without the differences that can't be seen: padding, invisible characters and Unicode forms."""
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_INVISIBLE).split())
 
 
 def identity(text: str) -> str | None:
     """A subject's or session's label. Sessions 1.1 and 1.10 stay apart, but 1.0 is 1."""
-    text = " ".join(text.split())
-    if text.casefold() in NOT_A_VALUE:
+    if (text := _plain(text)).casefold() in NOT_A_VALUE:
         return None
     return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 
 
 def symbol(text: str) -> str | None:
     """An action's or observation's label. Equal numbers are one symbol."""
-    text = " ".join(text.split())
-    if text.casefold() in NOT_A_VALUE:
+    if (text := _plain(text)).casefold() in NOT_A_VALUE:
         return None
     if not _NUMBER.fullmatch(signed := text.replace("−", "-")):
         return text
@@ -42,6 +49,8 @@ def is_fraction(label: str) -> bool:
 
 def without_case(column: Symbols, name: str) -> Symbols:
     """Merges words that differ only in case, under their commonest spelling."""
+    if len(set(map(str.casefold, column.labels))) == len(column.labels):
+        return column
     counts = np.bincount(column.codes[column.codes != GAP], minlength=len(column.labels))
     spelling: dict[str, str] = {}
     for i in np.argsort(-counts, kind="stable"):

@@ -38,5 +38,6 @@ def find_column(names: Sequence[str], wanted: str) -> int:
 
 def not_an_order(column: str, value: object) -> InputError:
     return InputError(
-        f"The order column {column!r} holds {value!r}. It needs plain numbers, or times such as 2024-01-31 14:05:00."
+        f"The order column {column!r} holds {value!r}. "
+        "It needs numbers with no thousands separator, or times such as 2024-01-31 14:05:00."
     )

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 GAP = -1
 
+_DIGITS = re.compile("[0-9]+")
+
 
 @dataclass(frozen=True, eq=False)
 class Symbols:
@@ -51,11 +53,11 @@ def joined(columns: Sequence[Symbols]) -> Symbols:
 
 
 def stacked(columns: Sequence[Symbols]) -> Symbols:
-    """The columns end to end."""
+    """The columns end to end. A label may then appear twice, until it is `relabelled`."""
     firsts = np.cumsum([0, *(len(column.labels) for column in columns)])
     codes = [np.where(c.codes == GAP, GAP, c.codes + first) for c, first in zip(columns, firsts, strict=False)]
     labels = tuple(label for column in columns for label in column.labels)
-    return Symbols(np.concatenate(codes), labels).relabelled(str)
+    return Symbols(np.concatenate(codes), labels)
 
 
 def rank(keys: NDArray[np.int64], size: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -74,7 +76,6 @@ def _paired(first: Symbols, second: Symbols) -> Symbols:
     return Symbols(codes, tuple(f"{first.labels[i // width]} / {second.labels[i % width]}" for i in pairs))
 
 
-def _natural(label: str) -> tuple[list[Any], str]:
+def _natural(label: str) -> tuple[str, str]:
     """Sorts "rat 2" before "rat 10"."""
-    parts = re.split(r"([0-9]+)", label)
-    return [(len(part), part) if i % 2 else part for i, part in enumerate(parts)], label
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), label), label

@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test benchmark
+
+demo: .venv/.orexis
+	$(BIN)/orexis search boxes --method race --candidates 54000 -o demo
+
+test: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+benchmark: .venv/.benchmarks
+	$(BIN)/python benchmarks/engine_speed.py
+	$(BIN)/python benchmarks/log_accuracy.py
+
+.venv/.orexis: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+# One stamp for each extra of pyproject.toml.
+.venv/.dev .venv/.benchmarks: .venv/.%: .venv/.orexis
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

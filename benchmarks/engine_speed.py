@@ -1,0 +1,70 @@
+"""Times the engine beside a plain Numba loop and batched JAX, on the same job: Q-learning in Boxes. Needs Linux."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+
+import jax_boxes
+import plain_boxes
+
+import orexis
+from orexis.tasks.builtin import load_task
+
+REPEATS = 5
+LIFETIMES, STEPS, ALPHA, EPSILON = 2_048, 20_000, 0.3, 0.01
+
+
+def contestants(reward):
+    weights = load_task("boxes").space.weights(reward)
+    return {
+        "Orexis, the whole evaluate call": lambda: live(reward, workers=1).fitness_by_lifetime,
+        "plain Numba loop": lambda: plain_boxes.fitness(weights, LIFETIMES, ALPHA, EPSILON),
+        "JAX, 1,024 lives, rbg keys": jax_boxes.build(
+            weights, ALPHA, EPSILON, batch=1_024, own_generator=False, unroll=1
+        ),
+        "JAX, 256 lives, own generator, unrolled": jax_boxes.build(
+            weights, ALPHA, EPSILON, batch=256, own_generator=True, unroll=4
+        ),
+    }
+
+
+def live(reward, workers):
+    return orexis.evaluate("boxes", reward, lifetimes=8 * LIFETIMES, workers=workers)
+
+
+def compare(reward):
+    """Takes turns, so that a busy spell on the machine falls on all alike. CPU time makes it a rate per core."""
+    runs = contestants(reward)
+    fitness = {name: run() for name, run in runs.items()}  # compiles
+    rates = {name: [] for name in runs}
+    for _ in range(REPEATS):
+        for name, run in runs.items():
+            started = time.process_time()
+            rates[name].append(len(run()) * STEPS / (time.process_time() - started) / 1e6)
+    medians = {name: statistics.median(each) for name, each in rates.items()}
+    ours = next(iter(medians.values()))
+    print(f"\n{'Reward: ' + reward:42}{'M steps/CPU s':>14}{'Orexis is':>11}{'Fitness':>9}")
+    for name, rate in medians.items():
+        print(f"{name:42}{rate:14.1f}{ours / rate:10.2f}x{fitness[name].mean():9.1f}")
+
+
+def process_seconds(*arguments):
+    started = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "orexis", *arguments], check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+if __name__ == "__main__":
+    # JAX's idle threads spin. Confined to one core, it gets through two to four times the steps a CPU second.
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    for reward in ("paper", "fitness-based", "simple"):
+        compare(reward)
+    os.sched_setaffinity(0, cores)
+    one, two = (statistics.median(live("paper", workers).seconds for _ in range(REPEATS)) for workers in (1, 2))
+    print(f"\nTwo threads are {one / two:.2f} times as fast as one.")
+    for command in (["--help"], ["evaluate", "boxes", "--lifetimes", "1"]):
+        seconds = statistics.median(process_seconds(*command) for _ in range(REPEATS))
+        print(f"orexis {' '.join(command)}: {seconds:.2f} s as a whole process")

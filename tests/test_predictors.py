@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import expit, gammaln, logsumexp
 
 from orexis.information import context_tree, logistic
+from orexis.information.context_tree import Context
 from orexis.information.history_features import own_features, source_features
 from orexis.information.tape import Tape
 
@@ -26,7 +27,7 @@ def brute_evidence(targets, contexts, counted):
         split = sum(node(rows[symbols == symbol], depth + 1, concentration) for symbol in set(symbols))
         return np.logaddexp(leaf, split) - np.log(2)
 
-    each = [node(np.arange(len(targets)), 0, value) for value in context_tree._CONCENTRATIONS[:, 0]]
+    each = [node(np.arange(len(targets)), 0, value) for value in context_tree._CONCENTRATIONS]
     return logsumexp(each) - np.log(len(each))
 
 
@@ -35,11 +36,12 @@ def test_the_tree_matches_its_definition_and_true_leave_one_out(seed):
     rng = np.random.default_rng(seed)
     source = rng.integers(-1, 2, 70)
     target = np.where(rng.random(70) < 0.6, source + 1, rng.integers(3, size=70))
-    scored, contexts = np.arange(2, 70), [(source, 0), (target, 1), (source, 2)]
-    fit = context_tree.fit_tree(target, scored, contexts)
+    scored, contexts = np.arange(2, 70), [Context(True, 0), Context(False, 1), Context(True, 2)]
+    fit = context_tree.fit_tree(Tape(target, source, np.arange(70), scored, 0, 2), contexts)
+    symbols = [(source if of_source else target)[scored - lag] for of_source, lag in contexts]
 
     def evidence(without):
-        return brute_evidence(target[scored], [stream[scored - lag] for stream, lag in contexts], scored != without)
+        return brute_evidence(target[scored], symbols, scored != without)
 
     assert fit.evidence == pytest.approx(evidence(None))
     assert fit.gains == pytest.approx([fit.evidence - evidence(step) for step in scored])

@@ -1,102 +1,153 @@
 """A predictor for any alphabet: the Bayesian average over all context trees (Willems, Shtarkov and Tjalkens 1995).
 
-A node holds the steps that share their most recent symbols, and a cell those of a node that have the same target. A
-node splits on the next older symbol with prior probability 1/2. A leaf has a Dirichlet prior centred on the target's
-overall frequencies, whose concentration is averaged over as well.
+A node holds the steps that share their most recent symbols, and splits on the next older one with prior probability
+1/2. A leaf has a Dirichlet prior centred on the target's overall frequencies, whose concentration is averaged over too.
 """
 
+import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import gammaln
 
-from orexis.information.tape import Fit
-from orexis.logs.symbols import rank
+from orexis.core.compiling import inlined, kernel
+from orexis.information.tape import Fit, Tape
 
-_CONCENTRATIONS = np.array([0.25, 1, 4, 16, 64, 256])[:, np.newaxis]
+_CONCENTRATIONS = (0.25, 1.0, 4.0, 16.0, 64.0, 256.0)
 _FEWEST_TO_SPLIT = 6
 
-# A stream, and how many positions before the target to read it.
-Context = tuple[NDArray[np.int64], int]
+# A node's steps are `steps[start:end]`. The rest is by concentration: log evidence as a leaf and when split, and the
+# posterior probability of passing through the node.
+_NODE = np.dtype(
+    [(name, np.int64) for name in ("start", "end", "parent", "depth", "next")]
+    + [(name, np.float64, (len(_CONCENTRATIONS),)) for name in ("as_leaf", "as_split", "passing")],
+    align=True,
+)
 
 
-class _Level(NamedTuple):
-    node_parent: NDArray[np.int64]
-    node_count: NDArray[np.float64]
-    cell_parent: NDArray[np.int64]
-    cell_node: NDArray[np.int64]
-    cell_count: NDArray[np.int64]
-    cell_frequency: NDArray[np.float64]  # of the cell's target, over all steps
+class Context(NamedTuple):
+    """A symbol to split on: the source's or the target's, so many positions back."""
+
+    of_source: bool
+    lag: int
 
 
-def fit_tree(target: NDArray[np.int64], scored: NDArray[np.int64], contexts: Sequence[Context]) -> Fit:
-    levels, last_cell = _grow(target, scored, contexts)
-    evidence, stops = _weigh(levels)
-    total = np.logaddexp.reduce(evidence)
-
-    # Leaving a step out needs no refit: its inverse probability is the posterior mean of each leaf's.
-    reach, running, inverses = np.exp(evidence - total)[:, np.newaxis], np.zeros(len(levels[0].cell_count)), []
-    for depth, (level, stop) in enumerate(zip(levels, stops, strict=True)):
-        reach, prior = reach[:, level.node_parent], _CONCENTRATIONS * level.cell_frequency
-        others = level.node_count[level.cell_node] - 1 + _CONCENTRATIONS
-        inverse = level.cell_frequency * others / (level.cell_count - 1 + prior) if depth else 1.0
-        running = running[level.cell_parent] + ((reach * stop)[:, level.cell_node] * inverse).sum(axis=0)
-        inverses.append(running)
-        reach = reach * (1 - stop)
-    return Fit(float(total - np.log(len(evidence))), -np.log(np.concatenate(inverses)[last_cell]))
+def fit_tree(tape: Tape, contexts: Sequence[Context]) -> Fit:
+    count, symbols = len(tape.scored), max(tape.alphabets) + 1
+    frequency = np.bincount(tape.target[tape.scored]) / count
+    # At most a leaf for each step, and a few steps for each node that splits. Pages never used cost nothing.
+    nodes = np.empty(count + 1 + len(contexts) * (count // _FEWEST_TO_SPLIT), _NODE)
+    tally, steps = (np.zeros(symbols, np.int64), np.empty(symbols, np.int64)), tape.scored.copy()
+    streams = tape.target, tape.source
+    nodes = nodes[: _grow(streams, np.array(contexts, np.int64), frequency, steps, np.empty_like(steps), tally, nodes)]
+    evidence = _weigh(nodes, len(contexts))
+    inverse = np.zeros(len(tape.target))
+    _hold_out(tape.target, frequency, steps, tally, nodes, evidence, inverse)
+    return Fit(evidence, -np.log(inverse[tape.scored]))
 
 
-def _grow(
-    target: NDArray[np.int64], scored: NDArray[np.int64], contexts: Sequence[Context]
-) -> tuple[list[_Level], NDArray[np.int64]]:
-    """The levels from the root down, and each step's deepest cell, numbered across all levels."""
-    cell = rank(target[scored], int(target.max()) + 1)[1]
-    counts = np.bincount(cell)
-    root = np.zeros(1, np.int64), np.array([float(len(cell))])
-    levels = [_Level(*root, np.arange(len(counts)), np.zeros_like(counts), counts, counts / len(cell))]
-    last_cell, rows, earlier = cell.copy(), np.arange(len(cell)), 0
-    for stream, lag in contexts:
-        above = levels[-1]
-        splits = (above.node_count >= _FEWEST_TO_SPLIT)[above.cell_node]
-        if not splits.any():
-            break
-        if not splits.all():
-            kept = splits[cell]
-            rows, scored, cell = rows[kept], scored[kept], cell[kept]
-        width = int(stream.max()) + 2  # a gap is a symbol too
-        cells, cell = rank(cell * width + stream[scored - lag] + 1, len(splits) * width)
-        parent, symbol = np.divmod(cells, width)
-        nodes, node = rank(above.cell_node[parent] * width + symbol, len(above.node_count) * width)
-        counts = np.bincount(cell)
-        node_count = np.bincount(node, counts).astype(np.float64)
-        levels.append(_Level(nodes // width, node_count, parent, node, counts, above.cell_frequency[parent]))
-        earlier += len(splits)
-        last_cell[rows] = earlier + cell
-    return levels, last_cell
+@inlined
+def _count(stream: Any, lag: int, steps: Any, tally: Any) -> int:
+    """Counts symbols into `counts[symbol + 1]`, since a gap is −1. Lists those entries in `used`, and says how many."""
+    counts, used = tally
+    distinct = 0
+    for t in steps:
+        entry = stream[t - lag] + 1
+        if counts[entry] == 0:
+            used[distinct] = entry
+            distinct += 1
+        counts[entry] += 1
+    return distinct
 
 
-def _weigh(levels: list[_Level]) -> tuple[NDArray[np.float64], list[NDArray[np.float64]]]:
-    """By concentration: the tree's evidence, and each node's posterior probability of being a leaf, if reached."""
-    stops: list[NDArray[np.float64]] = []
-    parents, evidence = np.zeros(0, np.int64), np.zeros((len(_CONCENTRATIONS), 0))
-    for level in reversed(levels):
-        nodes = len(level.node_count)
-        as_leaf = np.zeros((len(_CONCENTRATIONS), 1)) if level is levels[0] else _leaf_evidence(level)
-        either = np.logaddexp(as_leaf, _sum_by(parents, evidence, nodes))
-        has_children = np.bincount(parents, minlength=nodes) > 0
-        stops.insert(0, np.where(has_children, np.exp(as_leaf - either), 1))
-        parents, evidence = level.node_parent, np.where(has_children, either - np.log(2), as_leaf)
-    return evidence[:, 0], stops
+@inlined
+def _log_rising(x: float, n: int) -> float:
+    """log of x (x + 1) … (x + n − 1)."""
+    if n > 12:
+        return math.lgamma(x + n) - math.lgamma(x)
+    product = 1.0
+    for i in range(n):
+        product *= x + i
+    return math.log(product)
 
 
-def _leaf_evidence(level: _Level) -> NDArray[np.float64]:
-    prior = _CONCENTRATIONS * level.cell_frequency
-    cells = gammaln(level.cell_count + prior) - gammaln(prior) - level.cell_count * np.log(level.cell_frequency)
-    nodes: NDArray[np.float64] = gammaln(level.node_count + _CONCENTRATIONS) - gammaln(_CONCENTRATIONS)
-    return _sum_by(level.cell_node, cells, len(level.node_count)) - nodes
+@inlined
+def _evidence(node: Any, c: int) -> float:
+    return float(np.logaddexp(node.as_leaf[c], node.as_split[c])) - math.log(2)
 
 
-def _sum_by(group: NDArray[np.int64], rows: NDArray[np.float64], groups: int) -> NDArray[np.float64]:
-    return np.array([np.bincount(group, row, groups) for row in rows], np.float64)
+@kernel
+def _grow(streams: Any, contexts: Any, frequency: Any, steps: Any, spare: Any, tally: Any, nodes: Any) -> int:
+    """Sorts `steps` into nodes, parents first, with each one's evidence as a leaf. Gives the number of nodes."""
+    counts, used = tally
+    nodes[0].start, nodes[0].end, nodes[0].parent, nodes[0].depth = 0, len(steps), 0, 0
+    # Depth first, through a stack linked by `next`, so that a branch's steps stay in the processor's cache.
+    made, pending, nodes[0].next = 1, 0, -1
+    while pending >= 0:
+        i, node, pending = pending, nodes[pending], nodes[pending].next
+        own = steps[node.start : node.end]
+        entries = used[: _count(streams[0], 0, own, tally)]
+        chance = 0.0
+        for entry in entries:
+            chance += counts[entry] * math.log(frequency[entry - 1])
+        for c, concentration in enumerate(_CONCENTRATIONS):
+            evidence = -_log_rising(concentration, len(own)) - chance
+            for entry in entries:
+                evidence += _log_rising(concentration * frequency[entry - 1], counts[entry])
+            node.as_leaf[c], node.as_split[c] = evidence if i else 0.0, 0.0  # the root predicts by frequency alone
+        for entry in entries:
+            counts[entry] = 0
+
+        if len(own) >= _FEWEST_TO_SPLIT and node.depth < len(contexts):
+            stream, lag = streams[contexts[node.depth, 0]], contexts[node.depth, 1]
+            entries, start = used[: _count(stream, lag, own, tally)], node.start
+            for entry in entries:  # each count becomes the place where that child's next step goes
+                child = nodes[made]
+                child.start, child.end, child.parent, child.depth = start, start + counts[entry], i, node.depth + 1
+                child.next, pending = pending, made
+                counts[entry], start, made = start, child.end, made + 1
+            for t in own:
+                spare[counts[stream[t - lag] + 1]] = t
+                counts[stream[t - lag] + 1] += 1
+            for place in range(node.start, node.end):
+                steps[place] = spare[place]
+            for entry in entries:
+                counts[entry] = 0
+    return made
+
+
+@kernel
+def _weigh(nodes: Any, deepest: int) -> float:
+    """Passes evidence up to the root, and gives the whole tree's."""
+    total = -math.inf
+    for i in range(len(nodes) - 1, -1, -1):
+        node = nodes[i]
+        for c in range(len(_CONCENTRATIONS)):
+            if node.end - node.start < _FEWEST_TO_SPLIT or node.depth == deepest:  # it is certainly a leaf
+                node.as_leaf[c], node.as_split[c] = node.as_leaf[c] + math.log(2), -math.inf
+            if i:
+                nodes[node.parent].as_split[c] += _evidence(node, c)
+            else:
+                total = np.logaddexp(total, _evidence(node, c))
+    return total - math.log(len(_CONCENTRATIONS))
+
+
+@kernel
+def _hold_out(target: Any, frequency: Any, steps: Any, tally: Any, nodes: Any, evidence: float, inverse: Any) -> None:
+    """Leaving a step out needs no refit: the inverse of its probability is the posterior mean of each leaf's."""
+    counts, used = tally
+    for i, node in enumerate(nodes):
+        own = steps[node.start : node.end]
+        entries = used[: _count(target, 0, own, tally)]
+        for c, concentration in enumerate(_CONCENTRATIONS):
+            prior = 1 / len(_CONCENTRATIONS)
+            reached = nodes[node.parent].passing[c] if i else prior * math.exp(_evidence(node, c) - evidence)
+            stopping = reached / (1 + math.exp(node.as_split[c] - node.as_leaf[c])) if reached else 0.0
+            node.passing[c] = reached - stopping
+            if stopping > 1e-15:
+                for t in own:
+                    base, others = frequency[target[t]], counts[target[t] + 1] - 1
+                    ratio = base * (len(own) - 1 + concentration) / (others + concentration * base) if i else 1.0
+                    inverse[t] += stopping * ratio
+        for entry in entries:
+            counts[entry] = 0

@@ -22,6 +22,7 @@ from orexis.logs.reading import Columns, Missing, Table, read_log
 
 _MOST_LISTED = 20
 _LONGEST_ALPHABET = 80  # characters
+_FEWEST_STEPS_FOR_THREADS = 1_000  # a subject; with fewer, threads only queue for the interpreter
 _WIDE = 0.25  # of the bound
 
 
@@ -147,6 +148,8 @@ def measure_log(log: Log, workers: int, meter: Meter) -> Measurement:
         rates.append(finished[0])
         meter.advance(finished[1])
 
+    if len(log) < _FEWEST_STEPS_FOR_THREADS * len(log.subject.labels):
+        workers = 1
     # One BLAS thread a worker is faster here, and keeps every sum in the same order.
     with threadpool_limits(1, "blas"):
         spread(rate_of, product(log.subjects(), directions), workers, collect, abandoned.set)

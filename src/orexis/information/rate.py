@@ -47,8 +47,8 @@ def estimate_rate(tape: Tape, check_in: Callable[[], None] = lambda: None) -> Ra
 
     # A predictor that has to be learned falls short of the true one: by the weak effects that the evidence passed
     # over, and by the error in the parameters that it did fit.
-    symbols = int(tape.target.max()) * int(tape.source.max())
-    overlooked = 1.5 * math.log(steps) + symbols / 2
+    freedoms = math.prod(symbols - 1 for symbols in tape.alphabets)
+    overlooked = 1.5 * math.log(steps) + freedoms / 2
     misfit = max(with_source.complexity - without.complexity, 0) / 2
     return Rate(max(float(gains.mean()), 0.0), variance, len(batches) - 1, (overlooked + misfit) / steps * _BITS, steps)
 
@@ -65,8 +65,8 @@ def mean_rate(rates: Sequence[Rate]) -> Rate:
 
 def _predictors(tape: Tape, check_in: Callable[[], None]) -> tuple[list[Fit], list[Fit]]:
     """Those that don't use the source, and all of them."""
-    own = [(tape.target, lag) for lag in range(1, tape.reach + 1)]
-    source = [(tape.source, lag) for lag in range(tape.reach + 1 - tape.source_delay)]
+    own = [Context(False, lag) for lag in range(1, tape.reach + 1)]
+    source = [Context(True, lag) for lag in range(tape.reach + 1 - tape.source_delay)]
     interleaved = [context for pair in zip(source, own, strict=False) for context in pair]
     own_orders, source_orders = [own], [source, interleaved]
     if not tape.has_few_symbols:
@@ -76,7 +76,7 @@ def _predictors(tape: Tape, check_in: Callable[[], None]) -> tuple[list[Fit], li
 
     def tree(contexts: list[Context]) -> Fit:
         check_in()
-        return fit_tree(tape.target, tape.scored, contexts[:_DEEPEST_TREE])
+        return fit_tree(tape, contexts[:_DEEPEST_TREE])
 
     own_trees = list(map(tree, own_orders))
     own_logistic, full_logistic = fit_logistic(tape, check_in)

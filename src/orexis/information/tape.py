@@ -58,9 +58,14 @@ class Tape:
         return cls(targets, sources, age, scored, source_delay, reach)
 
     @cached_property
+    def alphabets(self) -> tuple[int, int]:
+        """The number of target symbols, and of source symbols."""
+        return int(self.target.max()) + 1, int(self.source.max()) + 1
+
+    @property
     def has_few_symbols(self) -> bool:
         """Whether a regression can afford features for each symbol."""
-        return bool(max(self.target.max(), self.source.max()) < _SMALL_ALPHABET)
+        return max(self.alphabets) <= _SMALL_ALPHABET
 
     def stretches(self, most: int) -> list["Tape"]:
         """Even parts with at most `most` scored steps each."""

@@ -15,6 +15,7 @@ test: .venv/.dev
 benchmark: .venv/.benchmarks
 	$(BIN)/python benchmarks/engine_speed.py
 	$(BIN)/python benchmarks/log_accuracy.py
+	$(BIN)/python benchmarks/log_speed.py
 
 .venv/.orexis: pyproject.toml
 	$(PYTHON) -m venv .venv

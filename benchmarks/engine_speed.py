@@ -2,14 +2,15 @@
 
 import os
 import statistics
-import subprocess
-import sys
 import time
 
 import jax_boxes
 import plain_boxes
+from timing import process_seconds
 
 import orexis
+from orexis.engine.candidates import Candidates
+from orexis.engine.engine import Engine
 from orexis.tasks.builtin import load_task
 
 REPEATS = 5
@@ -17,9 +18,11 @@ LIFETIMES, STEPS, ALPHA, EPSILON = 2_048, 20_000, 0.3, 0.01
 
 
 def contestants(reward):
-    weights = load_task("boxes").space.weights(reward)
+    """Each gives the fitness of some lifetimes. Building tables and compiling are outside the timing for all."""
+    task = load_task("boxes")
+    weights, engine = task.space.weights(reward), Engine(task, workers=1)
     return {
-        "Orexis, the whole evaluate call": lambda: live(reward, workers=1).fitness_by_lifetime,
+        "Orexis": lambda: engine.live(Candidates.one(weights, task.agent), range(2 * LIFETIMES)).ravel(),
         "plain Numba loop": lambda: plain_boxes.fitness(weights, LIFETIMES, ALPHA, EPSILON),
         "JAX, 1,024 lives, rbg keys": jax_boxes.build(
             weights, ALPHA, EPSILON, batch=1_024, own_generator=False, unroll=1
@@ -30,8 +33,8 @@ def contestants(reward):
     }
 
 
-def live(reward, workers):
-    return orexis.evaluate("boxes", reward, lifetimes=8 * LIFETIMES, workers=workers)
+def simulation_seconds(workers):
+    return orexis.evaluate("boxes", "paper", lifetimes=4 * LIFETIMES, workers=workers).seconds
 
 
 def compare(reward):
@@ -50,12 +53,6 @@ def compare(reward):
         print(f"{name:42}{rate:14.1f}{ours / rate:10.2f}x{fitness[name].mean():9.1f}")
 
 
-def process_seconds(*arguments):
-    started = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "orexis", *arguments], check=True, capture_output=True)
-    return time.perf_counter() - started
-
-
 if __name__ == "__main__":
     # JAX's idle threads spin. Confined to one core, it gets through two to four times the steps a CPU second.
     cores = os.sched_getaffinity(0)
@@ -63,7 +60,7 @@ if __name__ == "__main__":
     for reward in ("paper", "fitness-based", "simple"):
         compare(reward)
     os.sched_setaffinity(0, cores)
-    one, two = (statistics.median(live("paper", workers).seconds for _ in range(REPEATS)) for workers in (1, 2))
+    one, two = (statistics.median(simulation_seconds(workers) for _ in range(REPEATS)) for workers in (1, 2))
     print(f"\nTwo threads are {one / two:.2f} times as fast as one.")
     for command in (["--help"], ["evaluate", "boxes", "--lifetimes", "1"]):
         seconds = statistics.median(process_seconds(*command) for _ in range(REPEATS))

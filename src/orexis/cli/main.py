@@ -22,7 +22,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-World = Annotated[str, Argument(metavar="WORLD", help="bandit, boxes or boxes-constant.")]
+World = Annotated[str, Argument(help="bandit, boxes or boxes-constant.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result, with any number of workers.")]
 Workers = Annotated[int | None, Option(metavar="N", help="Threads to use.", show_default="all cores")]
 Json = Annotated[bool, Option("--json", help="Print the result alone, as JSON.")]
@@ -112,7 +112,7 @@ def evaluate(
 
 @app.command()
 def measure(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="CSV, TSV or Parquet, with one row a step.")],
+    files: Annotated[list[Path], Argument(help="CSV, TSV or Parquet, with one row a step.")],
     action: Annotated[list[str], Option(metavar="COL", help="What the subject did.")],
     observation: Annotated[list[str], Option(metavar="COL", help="What it saw after that.")],
     subject: Annotated[list[str] | None, Option(metavar="COL", help="Who. Each is measured alone.")] = None,

@@ -53,7 +53,7 @@ def test_measure_lists_its_subjects(cli):
     ("command", "cause"),
     [
         ("measure gone.csv --action a --observation o", "No such file: gone.csv"),
-        ("measure . --action a --observation o", "is a folder"),
+        ("measure . --action a --observation o", "isn't a file"),
         ("measure log.csv --action choise --observation reward", "Did you mean 'choice'?"),
         ("evaluate boxes --reward 1,2,3", "needs 12 weights, but got 3"),
         ("evaluate bandit --reward 1,x", "numbers separated by commas"),
@@ -70,6 +70,9 @@ def test_measure_lists_its_subjects(cli):
         ("evaluate bandit --set world.arms=[0.3,1.8]", "world.arms can't be [0.3, 1.8]"),
         ("evaluate bandit --set world.steps=0", "world.steps can't be 0"),
         ('evaluate boxes --set agent.sees=["lid"]', "Did you mean 'lids'?"),
+        ("evaluate bandit --set world.steps=true", "world.steps can't be True"),
+        ("measure ~$log.csv --action a --observation o", "No such file"),
+        (f"measure {'x' * 300}.csv --action a --observation o", "xxx.csv"),
         ("evaluate bandit --lifetimes 0", "lifetimes must be"),
         ("evaluate bandit --workers 0", "workers must be"),
         ("evaluate bandit --seed -1", "seed must be"),

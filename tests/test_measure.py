@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from known_rates import PAIRS
+from scipy.signal import lfilter
+from scipy.special import expit
 from scipy.stats import entropy
 
 import orexis
@@ -64,6 +66,21 @@ def test_a_copy_over_a_larger_alphabet(symbols):
     assert_near(measure(*noisy_copy(10_000, 3, symbols)).plasticity, truth, 0.06)
 
 
+@pytest.mark.parametrize("symbols", [8, 10, 40])
+def test_a_fading_memory_of_many_symbols(symbols):
+    rng = np.random.default_rng(0)
+    o = rng.integers(symbols, size=10_000)
+    a = rng.random(10_000) < expit(1.5 * lfilter([0, 1], [1, -0.8], np.where(o % 2, 1, -1)))
+    assert_near(measure(a, o).plasticity, measure(a, o % 2).plasticity.value, 0.04)
+
+
+def test_staying_after_high_payoffs_of_many_levels():
+    rng = np.random.default_rng(0)
+    o = rng.integers(1, 101, 10_000)
+    switches = (np.roll(o, 1) <= 50) ^ (rng.random(10_000) < 0.1)
+    assert_near(measure(switches.cumsum() % 2, o).plasticity, COPY, 0.05)
+
+
 def test_parity_needs_no_linear_signal():
     a, o = noisy_copy(10_000, 1)
     assert_near(measure(a ^ np.roll(o, 2) ^ np.roll(o, 3), o).plasticity, COPY, 0.03)
@@ -94,6 +111,7 @@ def test_missed_and_removed_trials_do_not_shift_the_lags():
     assert_near(blanked.plasticity, COPY, 0.03)
     assert removed.plasticity == blanked.plasticity
     assert (blanked.steps, blanked.dropped, removed.dropped) == (kept.sum(), (~kept).sum(), 0)
+    assert "skips numbers" in str(removed)
 
 
 @pytest.mark.parametrize("labels", [("right", "left"), (1, -1), (0, 1_000_000), (0.7, 0.2), (True, False)])
@@ -110,8 +128,28 @@ def test_independent_streams_give_nothing(symbols):
     assert ("too little data" in str(measured)) == (symbols == 1_000)
 
 
-def test_a_shared_trend_is_not_influence():
-    measured = measure(*np.random.default_rng(0).random((2, 10_000)) < np.linspace(0.1, 0.9, 10_000))
+@pytest.mark.parametrize(
+    ("actions", "observations", "steps"), [(3, 3, 200), (5, 3, 1_000), (30, 3, 1_000), (3, 30, 500)]
+)
+def test_intervals_on_independent_streams_include_zero(actions, observations, steps):
+    lows = []
+    for rng in map(np.random.default_rng, range(25)):
+        measured = measure(rng.integers(actions, size=steps), rng.integers(observations, size=steps))
+        lows += [measured.plasticity.low, measured.empowerment.low]
+    assert np.mean(np.array(lows) > 0) <= 0.05
+
+
+@pytest.mark.parametrize("steps", [20, 200])
+def test_many_subjects_do_not_add_up_to_a_false_effect(steps):
+    a, o = np.random.default_rng(0).integers(2, size=(2, 600 * steps))
+    measured = measure(a, o, subject=np.arange(len(a)) // steps)
+    assert measured.plasticity.low == measured.empowerment.low == 0
+
+
+@pytest.mark.parametrize("session_steps", [10, 100, 10_000])
+def test_a_shared_trend_is_not_influence(session_steps):
+    a, o = np.random.default_rng(0).random((2, 10_000)) < np.linspace(0.05, 0.95, 10_000)
+    measured = measure(a, o, session=np.arange(10_000) // session_steps)
     assert_near(measured.plasticity, 0, 0.001)
     assert_near(measured.empowerment, 0, 0.001)
 
@@ -135,6 +173,14 @@ def test_subjects_are_measured_apart_and_weighted_equally():
     alone = measure(a, o).plasticity, measure(*idle).plasticity
     assert tuple(subject.plasticity for subject in both.subjects) == alone
     assert both.plasticity.value == pytest.approx((alone[0].value + alone[1].value) / 2)
+
+
+def test_the_mean_says_whom_it_leaves_out():
+    a, o = noisy_copy(1_004, 1)
+    measured = measure(a, o, subject=["long"] * 1_000 + ["x", "x", "y", "y"])
+    assert measured.plasticity == measured.subjects[0].plasticity
+    assert "mean of 1 " in str(measured)
+    assert "leaves out 2 subjects" in str(measured)
 
 
 def test_a_recorded_random_agent_has_the_bandits_mutual_information():

@@ -63,7 +63,7 @@ def features_at(target, source, delay, row, session):
     tape = Tape.of(target, source, session, step, delay)
     at = tape.scored[[row - len(session)]]
     lags = [stream[at[0] - tape.reach : at[0]] for stream in (tape.target, tape.source)]
-    return np.concatenate([own_features(tape, 0, at)[:, 0], source_features(tape, 0, at)[:, 0], *lags])
+    return np.concatenate([own_features(tape, 0, at)[:, 0], source_features(tape, 0, at, np.zeros(1))[:, 0], *lags])
 
 
 @given(SEEDS, st.sampled_from([0, 1]), st.integers(41, 58))

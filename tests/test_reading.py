@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -60,7 +62,7 @@ SAVED_AS = {
     "shuffled rows": lines(HEADER, *np.random.default_rng(0).permutation(ROWS)),
     "another case in the header": lines(HEADER.upper(), *ROWS),
     "padded cells": CLEAN.replace(",", " , "),
-    "a word in another case": CLEAN.replace("left", "Left", 3).replace("r2", "R2", 1),
+    "a word in another case": CLEAN.replace("left", "Left", 3),
     "quotes": lines(*('"' + row.replace(",", '","') + '"' for row in [HEADER, *ROWS])),
     "whole numbers with a point": CLEAN.replace(",1\n", ",1.0\n", 5).replace("r2,1,", "r2,1.0,", 5),
     "a trailing separator": lines(HEADER, *(row + "," for row in ROWS)),
@@ -78,6 +80,8 @@ def test_frames_and_parquet_read_like_the_file(read, tmp_path):
     polars = pl.read_csv(tmp_path / "log.csv")
     polars.write_parquet(tmp_path / "log.parquet")
     typed = frame.astype({"choice": "category", "reward": float, "trial": "Int64", "day": str})
+    (tmp_path / "log.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    assert contents(read_log(tmp_path / "log.csv.gz", **ROLES)) == expected
     for table in (frame, typed, polars, frame.to_dict("list"), frame[::-1], tmp_path / "log.parquet"):
         assert contents(read_log(table, **ROLES)) == expected
 
@@ -102,6 +106,11 @@ def test_a_file_name_is_not_a_pattern(read):
         (lines(HEADER, *(f"r,1,{i},left,{i / 997}" for i in range(200))), {}, "looks continuous"),
         (lines(HEADER + ",note", ROWS[0] + ',"oops', *(row + "," for row in ROWS[1:])), {}, "opens a quote"),
         (lines(HEADER, "r,1,999,left,0", "r,1,1.000,left,1"), {}, "thousands separator"),
+        (CLEAN.replace("r2", "R2", 1), {}, "both 'r2' and 'R2'"),
+        (CLEAN.replace("r2,1,3,", "r2,1,2024-04-03,"), {}, "mixes numbers with times"),
+        (lines(HEADER, "r,1,31/01/24 10:00:00,left,0", "r,1,01/02/24 10:00:00,left,1"), {}, "holds '01/02/24"),
+        (lines(HEADER, *ROWS[:24], "rat,day,trial,reward,choice", *ROWS[24:]), {}, "another order"),
+        (lines(HEADER, *ROWS[:24], HEADER + ",time", *(row + ",3" for row in ROWS[24:])), {}, "more cells"),
         (CLEAN, {"missing": "rat=r2"}, "isn't an action or observation"),
         (CLEAN, {"encoding": "utf-16"}, "isn't UTF-8"),
         (CLEAN, {"name": "log.xlsx"}, "save its table as CSV"),
@@ -120,6 +129,7 @@ def test_a_file_that_is_wrong_or_ambiguous_gets_its_cause(read, text, roles, cau
         ({"a": np.zeros((3, 2)), "o": [0, 1, 0]}, "one value a row"),
         ({"a": [[0], [1]], "o": [0, 1]}, "one value a row"),
         ({"a": [], "o": []}, "no usable rows"),
+        (pl.LazyFrame({"a": [0], "o": [0]}), "not LazyFrame"),
         (np.zeros((3, 2)), "not ndarray"),
     ],
 )
@@ -150,6 +160,8 @@ def test_a_bare_miss_code_applies_to_actions_alone():
         ([5, 6, 7, 10], [0, 1, 2, 5]),
         ([10, 20, 30, 50], [0, 1, 2, 3]),
         ([0.5, 1.5, 2.5, 4.25], [0, 1, 2, 3]),
+        ([1_700_000_000 + second for second in (0, 1, 2, 4)], [0, 1, 2, 3]),
+        (pd.to_datetime([0, 1, 2, 4], unit="s"), [0, 1, 2, 3]),
         (["8", "9", "10", "11"], [0, 1, 2, 3]),
         (["2024-01-09", "2024-01-10", "2024-01-10 08:00:00", "2024-02-01"], [0, 1, 2, 3]),
     ],
@@ -181,3 +193,39 @@ def test_files_are_separate_sessions_and_can_name_subjects(tmp_path):
     assert (log.subject.labels, list(log.action.values())) == (("rat9", "rat10"), list("yyzxy"))
     with pytest.raises(InputError, match="twice"):
         read_log(paths * 2, action="a", observation="o")
+
+
+@pytest.mark.parametrize("text", ["trial,a,o\n1,x,1\n2,,\n,,\n3,y,0\n", "a,o\nx,1\n,\n\ny,0\n"])
+def test_a_missed_trial_is_not_a_blank_row(tmp_path, text):
+    (tmp_path / "log.csv").write_text(text)
+    log = read_log(tmp_path / "log.csv", action="a", observation="o")
+    assert (log.step.tolist(), log.dropped) == ([0, 2], {"no action": 1})
+
+
+@pytest.mark.parametrize("names", [(0, 1), ("x", "y"), ("mean", "sum")])
+def test_values_that_look_like_a_header_or_a_total_are_data(tmp_path, names):
+    frame = pd.DataFrame(np.take(names, np.random.default_rng(0).integers(2, size=(50, 2))), columns=names)
+    frame.to_csv(tmp_path / "log.csv")
+    roles = {"action": names[0], "observation": names[1]}
+    assert contents(read_log(tmp_path / "log.csv", **roles)) == contents(read_log(frame, **roles))
+
+
+@pytest.mark.parametrize(
+    ("sessions", "steps"), [("AABBAABB", [0, 1] * 4), ("ABABABAB", [0, 1, 2, 3] * 2), ("AAAABBBB", [0, 1, 2, 3] * 2)]
+)
+def test_a_block_that_comes_back_is_a_new_session_but_interleaved_sessions_are_whole(sessions, steps):
+    table = {"id": [1, 2] * 8, "block": np.repeat(list(sessions), 2), "a": [0] * 16, "o": [0] * 16}
+    assert read_log(table, subject="id", session="block", action="a", observation="o").step.tolist() == steps * 2
+
+
+def test_unusual_arrays_keep_their_values_and_gaps():
+    ids = [2**60 + 1, 2**60 + 2, None, 2**60 + 2, 2**60 + 2]
+    for subject in (pd.array(ids, "Int64"), pl.Series(ids)):
+        table = {
+            "s": subject,
+            "a": np.ma.masked_equal([0, 1, 1, -9, 1], -9),
+            "o": np.array([b"L", b"R", b"L", b"L", b""]),
+        }
+        log = read_log(table | {"t": np.arange(5).astype("m8[s]")}, subject="s", order="t", action="a", observation="o")
+        assert (len(log.subject.labels), log.observation.labels) == (2, ("L", "R"))
+        assert log.dropped == {"no subject": 1, "no action": 1, "no observation": 1}

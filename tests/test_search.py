@@ -35,7 +35,9 @@ def test_the_reported_fitness_holds_on_another_seed(boxes):
 
 def test_one_seed_gives_one_result_with_any_number_of_workers():
     def result(seed, workers):
-        return orexis.search("bandit", candidates=300, seed=seed, workers=workers).to_dict()
+        return orexis.search(
+            "boxes-constant", budget=900, seed=seed, workers=workers, settings={"world.steps": 2_000}
+        ).to_dict()
 
     assert result(1, 1) == result(1, 2) != result(2, 2)
 
@@ -48,7 +50,7 @@ def test_the_winner_is_chosen_within_budget_and_confirmed_on_other_lifetimes(mon
         return live(engine, candidates, lifetimes, *rest)
 
     monkeypatch.setattr(Engine, "live", spy)
-    result = orexis.search("bandit", budget=700, lifetimes=300)
+    result = orexis.search("boxes-constant", budget=700, lifetimes=300, settings={"world.steps": 300})
     raced = [(field, lifetimes) for field, lifetimes in calls if field > 1]
     confirmed = {index for field, lifetimes in calls if field == 1 for index in lifetimes}
     assert sum(field * len(lifetimes) for field, lifetimes in raced) == 2 * result.lifetimes <= 2 * 700
@@ -62,7 +64,11 @@ def test_a_given_setting_is_held_and_the_others_are_tuned():
     assert result.best.agent.alpha != 0.1
     # Exploring 40% of the time, a learner that knew the better arm would earn 1000 (0.8 × 0.7 + 0.2 × 0.4).
     assert 630 < result.best.fitness.value < 641
-    assert "can't be told apart" in result.verdict
+    assert "also the baseline" in result.verdict
+
+
+def test_a_life_that_ends_before_food_has_no_best_reward():
+    assert "arbitrary" in orexis.search("boxes", budget=20, lifetimes=6, settings={"world.steps": 50.0}).verdict
 
 
 def test_a_search_too_small_to_beat_the_baseline_says_so():

@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import io
+import sys
 import tomllib
 from pathlib import Path
 from typing import Annotated
@@ -31,7 +33,7 @@ Output = Annotated[
 ]
 Set = Annotated[
     list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Fix a setting, such as agent.alpha=0.5 or world.steps=5000."),
+    Option("--set", metavar="KEY=VALUE", help="Fix a setting, such as agent.alpha=0.5 or world.steps=30000."),
 ]
 
 
@@ -166,4 +168,6 @@ def main() -> None:
     # Numba and SciPy leave many long-lived objects, and scanning them takes a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label that the terminal can't show mustn't lose the result
+        sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="orexis")

@@ -9,13 +9,13 @@ import numpy as np
 
 from orexis.core.compiling import inlined
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio
 
 
 @inlined
 def draw(key: Any, n: Any) -> Any:
     """64 random bits. They serve in turn as the key of an independent stream."""
-    z = key + n * _GOLDEN
+    z = key + n * GOLDEN
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return z ^ (z >> np.uint64(31))

@@ -6,17 +6,14 @@ from collections.abc import Callable
 Progress = Callable[[str, float], None]
 
 
-def silent(stage: str, done: float) -> None:
-    """The `Progress` that shows nothing."""
-
-
 class Meter:
     """Counts finished work towards a total, and tells a `Progress`."""
 
-    def __init__(self, progress: Progress, stage: str, total: int) -> None:
+    def __init__(self, progress: Progress | None, stage: str, total: int) -> None:
         self._progress, self._stage, self._total, self._done = progress, stage, total, 0
-        progress(stage, 0.0)
+        self.advance(0)
 
     def advance(self, amount: int) -> None:
         self._done += amount
-        self._progress(self._stage, self._done / self._total)
+        if self._progress is not None:
+            self._progress(self._stage, self._done / self._total)

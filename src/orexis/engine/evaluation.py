@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from orexis.agents.agent import Agent
 from orexis.core.errors import whole_number
 from orexis.core.estimate import Estimate, mean_of, stratified_mean
-from orexis.core.progress import Meter, Progress, silent
+from orexis.core.progress import Meter, Progress
 from orexis.core.result import Result, Summary, counted
 from orexis.engine.candidates import Candidates
 from orexis.engine.engine import Engine
@@ -94,7 +94,7 @@ def evaluate(
     seed: int = 0,
     workers: int | None = None,
     settings: Mapping[str, object] | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Evaluation:
     """The mean fitness of `world`'s learner under `reward`: a name, or a list of weights.
 

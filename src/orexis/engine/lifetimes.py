@@ -3,12 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from orexis.core.luck import draw, uniform
+from orexis.core.luck import GOLDEN, draw, uniform
 
 # Searches choose on lifetimes from here on. Reported fitness comes from those that count up from 0.
 SEARCH_LIFETIMES = 2**48
-
-_GOLDEN_STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
 def keys(seed: int, lifetimes: range) -> NDArray[np.uint64]:
@@ -23,7 +21,7 @@ def worlds(seed: int, lifetimes: range, probabilities: NDArray[np.float64]) -> N
     """
     count = len(probabilities)
     lap, place = np.divmod(_indices(lifetimes), np.uint64(count))
-    position: NDArray[np.float64] = (uniform(_root(seed)[1] + lap * _GOLDEN_STEP) + place / count) % 1
+    position: NDArray[np.float64] = (uniform(_root(seed)[1] + lap * GOLDEN) + place / count) % 1
     return np.searchsorted(probabilities.cumsum()[:-1], position, side="right")
 
 

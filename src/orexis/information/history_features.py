@@ -12,6 +12,7 @@ from orexis.logs.symbols import GAP, rank
 # The share of a trace that survives a step: memories of about 2, 4, 10, 40 and 400 steps.
 _DECAYS = np.array([0.5, 0.75, 0.9, 0.975, 0.9975])
 _INTERACTING_LAGS = 2
+_PRIOR_STEPS = 10  # shrinks a rare symbol's effect
 
 # A row for each feature, and a column for each step asked for. Single precision halves the time to scan them.
 Rows = NDArray[np.floating[Any]]
@@ -21,10 +22,13 @@ def own_features(tape: Tape, symbol: int, at: NDArray[np.int64]) -> Rows:
     """From the target's own past, and the time."""
     was = _signed(tape.target, symbol)
     previous = _delayed(tape.target, 1)
-    age = tape.age[at]
+    age, elapsed = tape.age[at], at / len(tape.target)
     others = [_signed(tape.target, other) for other in _featured(tape, tape.target) if other != symbol]
     return np.vstack(
         [
+            # The time in the subject's whole log, and in this session, since both streams may drift with either.
+            elapsed,
+            np.sqrt(elapsed),
             age,
             np.log1p(age),
             _lags(was, at, 1, tape.reach),
@@ -38,16 +42,18 @@ def own_features(tape: Tape, symbol: int, at: NDArray[np.int64]) -> Rows:
     )
 
 
-def source_features(tape: Tape, symbol: int, at: NDArray[np.int64]) -> Rows:
-    """From the source, alone and together with the target's past."""
+def source_features(tape: Tape, symbol: int, at: NDArray[np.int64], errors: NDArray[np.float64]) -> Rows:
+    """From the source, alone and together with the target's past. `errors` are those made without the source."""
     was = _delayed(_signed(tape.target, symbol), 1, 0)
     previous, width = _delayed(tape.target, 1), int(tape.source.max()) + 2
     both = rank((previous + 1) * width + tape.source + 1, (int(previous.max()) + 2) * width)[1]
     rows = [_running_odds(tape, symbol, context, at) for context in (tape.source, both)]
     repeats = np.where(tape.source == (before := _delayed(tape.source, 1)), 1.0, -1.0) * (before != GAP)
     rows += [repeats[at], (repeats * was)[at]]
-    for each in _featured(tape, tape.source):
-        saw = _signed(tape.source, each)
+    streams = [_signed(tape.source, each) for each in _featured(tape, tape.source)]
+    if tape.alphabets[1] > 2:  # what each symbol does to the choice, and to repeating the last one
+        streams += [_effects(tape.source, at, errors), _effects(tape.source, at, errors * was[at])]
+    for saw in streams:
         # With the target of the same step: a choice with its outcome.
         together = was * _delayed(saw, 1 - tape.source_delay, 0)
         rows += [_lags(saw, at, 0, tape.reach + 1 - tape.source_delay), _traces(saw, tape.age, at)]
@@ -59,10 +65,25 @@ def source_features(tape: Tape, symbol: int, at: NDArray[np.int64]) -> Rows:
     return np.vstack(rows, dtype=np.float32)
 
 
+def featured_symbols(tape: Tape) -> int:
+    """How many of a stream's commonest symbols get features of their own. Few, if there is much to predict."""
+    return 8 if tape.alphabets[0] <= 9 else 2
+
+
 def _featured(tape: Tape, stream: NDArray[np.int64]) -> range:
-    """The symbols that get features of their own."""
-    symbols = int(stream.max()) + 1 if tape.has_few_symbols else 0
-    return range(1 if symbols == 2 else symbols)  # of two symbols, one says it all
+    symbols = int(stream.max()) + 1
+    return range(1 if symbols == 2 else min(symbols, featured_symbols(tape)))  # of two symbols, one says it all
+
+
+def _effects(stream: NDArray[np.int64], at: NDArray[np.int64], errors: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The stream with each symbol replaced by the mean error that has followed it, so that alike symbols act as one.
+
+    Only earlier errors count. Means that include later ones, even from other folds, leak each step's own answer.
+    """
+    out, everywhere = np.zeros(len(stream)), np.full(len(stream), np.nan)
+    everywhere[at] = errors
+    _fill_effects(stream, everywhere, np.zeros((int(stream.max()) + 1, 2)), out)
+    return out
 
 
 def _signed(stream: NDArray[np.int64], symbol: int) -> NDArray[np.float64]:
@@ -121,6 +142,16 @@ def _fill_advantages(chosen: Any, outcome: Any, age: Any, decays: Any, values: A
             elif chosen[t]:
                 values[k, side] += (1 - decays[k]) * (outcome[t] - values[k, side])
             out[k, t] = values[k, 1] - values[k, 0]
+
+
+@kernel
+def _fill_effects(stream: Any, errors: Any, tallies: Any, out: Any) -> None:
+    for t, symbol in enumerate(stream):
+        if symbol != GAP:
+            out[t] = tallies[symbol, 0] / (tallies[symbol, 1] + _PRIOR_STEPS)
+            if not np.isnan(errors[t]):
+                tallies[symbol, 0] += errors[t]
+                tallies[symbol, 1] += 1
 
 
 @kernel

@@ -15,7 +15,7 @@ from orexis.information.history_features import Rows, own_features, source_featu
 from orexis.information.tape import Fit, Tape
 
 _STRETCH = 50_000  # steps fitted together, which bounds memory
-_MOST_QUESTIONS = 16
+MOST_QUESTIONS = 16
 _MOST_FEATURES = 32
 _FEWEST_OF_EACH_ANSWER = 3
 _PRIOR_PRECISION = 0.5  # of a weight on a standardised feature
@@ -36,7 +36,7 @@ def fit_logistic(tape: Tape, check_in: Callable[[], None]) -> tuple[Fit, Fit]:
     for stretch in tape.stretches(_STRETCH):
         targets = stretch.target[stretch.scored]
         gains.append(np.zeros((2, len(targets))))
-        for symbol in range(min(int(targets.max()), _MOST_QUESTIONS)):
+        for symbol in range(min(int(targets.max()), MOST_QUESTIONS)):
             check_in()
             asked = np.flatnonzero(targets >= symbol)
             answers = (targets[asked] == symbol).astype(np.float64)
@@ -54,7 +54,8 @@ def _fit_question(tape: Tape, symbol: int, at: NDArray[np.int64], answers: NDArr
     constant = _newton(np.ones((1, len(at))), answers, start, 0.0)
     own_offer = _standardised(own_features(tape, symbol, at))
     own = _select(constant, own_offer, answers)
-    full = _select(own, _standardised(source_features(tape, symbol, at)), answers, then=own_offer)
+    source_offer = _standardised(source_features(tape, symbol, at, answers - expit(own.logits)))
+    full = _select(own, source_offer, answers, then=own_offer)
     plain = _held_out(constant, answers)
     return [Fit(model.evidence - constant.evidence, _held_out(model, answers) - plain) for model in (own, full)]
 

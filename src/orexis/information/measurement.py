@@ -12,13 +12,14 @@ from threadpoolctl import threadpool_limits
 
 from orexis.core.errors import InputError
 from orexis.core.estimate import Estimate
-from orexis.core.progress import Meter, Progress, silent
+from orexis.core.progress import Meter, Progress
 from orexis.core.result import Result, Summary, counted
 from orexis.core.threads import spread, worker_count
 from orexis.information.rate import Rate, estimate_rate, mean_rate
 from orexis.information.tape import Tape
+from orexis.logs.columns import Table
 from orexis.logs.log import Log
-from orexis.logs.reading import Columns, Missing, Table, read_log
+from orexis.logs.reading import Missing, Names, read_log
 
 _MOST_LISTED = 20
 _LONGEST_ALPHABET = 80  # characters
@@ -48,6 +49,8 @@ class Measurement(Result):
     bound: float
     subjects: tuple[Subject, ...]
     dropped_by_reason: Mapping[str, int]
+    missed: int  # steps between usable ones, whether dropped or skipped by the order
+    too_short: int  # subjects that the mean leaves out
     actions: tuple[str, ...]
     observations: tuple[str, ...]
 
@@ -69,6 +72,8 @@ class Measurement(Result):
             "steps": self.steps,
             "dropped": self.dropped,
             "dropped_by_reason": dict(self.dropped_by_reason),
+            "missed": self.missed,
+            "too_short": self.too_short,
             "subjects": [subject.to_dict() for subject in self.subjects],
         }
 
@@ -83,7 +88,12 @@ class Measurement(Result):
         """Lists the subjects too, if there are at most `most`."""
         header, *rows = self.subject_rows()
         if len(rows) > 1:
-            mean = [f"mean of {len(rows):,}", f"{self.steps:,}", str(self.plasticity), str(self.empowerment)]
+            mean = [
+                f"mean of {len(rows) - self.too_short:,}",
+                f"{self.steps:,}",
+                str(self.plasticity),
+                str(self.empowerment),
+            ]
             rows = [mean, *(rows if len(rows) <= most else [])]
         notes = [
             f"{counted(len(self.subjects), 'subject')}, {counted(self.steps, 'step')}, "
@@ -93,6 +103,10 @@ class Measurement(Result):
         if self.dropped:
             reasons = ", ".join(f"{rows:,} with {reason}" for reason, rows in self.dropped_by_reason.items())
             notes.append(f"Dropped {counted(self.dropped, 'row')}: {reasons}.")
+        if self.missed > self.dropped:
+            notes.append(f"The order skips numbers, so {counted(self.missed, 'step')} count as missed.")
+        if self.too_short:
+            notes.append(f"The mean leaves out {counted(self.too_short, 'subject')} with too few steps to predict.")
         if any(rate.high - rate.value > _WIDE * self.bound for rate in (self.plasticity, self.empowerment)):
             notes.append("There is too little data to pin the rates down: quote the intervals, not the values.")
         return Summary("Plasticity and empowerment, in bits a step", [header, *rows], notes)
@@ -106,15 +120,15 @@ def _alphabet(labels: tuple[str, ...], noun: str) -> str:
 
 def measure(
     table: Log | Table,
-    action: Columns = None,
-    observation: Columns = None,
+    action: Names = None,
+    observation: Names = None,
     *,
-    subject: Columns = None,
-    session: Columns = None,
+    subject: Names = None,
+    session: Names = None,
     order: str | None = None,
     missing: Missing = None,
     workers: int | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Measurement:
     """Measures a `Log`, or a long table (a path, several paths, a data frame or a dict of arrays) by its columns."""
     workers = worker_count(workers)
@@ -156,17 +170,20 @@ def measure_log(log: Log, workers: int, meter: Meter) -> Measurement:
 
     actions, observations = log.action.labels, log.observation.labels
     bound = math.log2(min(len(actions), len(observations)))
-    plasticities, empowerments = rates[::2], rates[1::2]
-    each = zip(log.subject.labels, log.subjects(), plasticities, empowerments, strict=True)
+    pairs = list(zip(rates[::2], rates[1::2], strict=True))
+    averaged = [(p, e) for p, e in pairs if p.freedom and e.freedom] or pairs
+    each = zip(log.subject.labels, log.subjects(), pairs, strict=True)
     return Measurement(
-        plasticity=mean_rate(plasticities).estimate(bound),
-        empowerment=mean_rate(empowerments).estimate(bound),
+        plasticity=mean_rate([p for p, _ in averaged]).estimate(bound),
+        empowerment=mean_rate([e for _, e in averaged]).estimate(bound),
         bound=bound,
         subjects=tuple(
             Subject(name, rows.stop - rows.start, log.sessions(rows), p.estimate(bound), e.estimate(bound))
-            for name, rows, p, e in each
+            for name, rows, (p, e) in each
         ),
         dropped_by_reason=log.dropped,
+        missed=log.missed(),
+        too_short=len(pairs) - len(averaged),
         actions=actions,
         observations=observations,
     )

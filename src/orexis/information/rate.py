@@ -10,7 +10,8 @@ from scipy.special import softmax
 
 from orexis.core.estimate import Estimate, margin
 from orexis.information.context_tree import Context, fit_tree
-from orexis.information.logistic import fit_logistic
+from orexis.information.history_features import featured_symbols
+from orexis.information.logistic import MOST_QUESTIONS, fit_logistic
 from orexis.information.tape import Fit, Tape
 
 _BITS = 1 / math.log(2)
@@ -19,24 +20,26 @@ _MOST_BATCHES = 30
 
 
 class Rate(NamedTuple):
-    """In bits a scored step. The truth may exceed `value` by `shortfall`, which averaging does not shrink."""
+    """In bits a scored step. Beyond chance, `value` may be biased: low by `shortfall`, or high by `excess`."""
 
     value: float
     variance: float
     freedom: float
     shortfall: float
-    scored: int
+    excess: float
 
     def estimate(self, bound: float) -> Estimate:
         half = margin(self.variance, self.freedom)
-        return Estimate(self.value, self.value - half, self.value + half + self.shortfall).clipped(0, bound)
+        return Estimate(self.value, self.value - half - self.excess, self.value + half + self.shortfall).clipped(
+            0, bound
+        )
 
 
 def estimate_rate(tape: Tape, check_in: Callable[[], None] = lambda: None) -> Rate:
     """`check_in` is called now and then, and may raise to abandon the work."""
     steps = len(tape.scored)
     if steps < 2:
-        return Rate(0.0, 0.0, 0, math.inf, steps)
+        return Rate(0.0, 0.0, 0, math.inf, 0.0)
     own, full = _predictors(tape, check_in)
     without, with_source = _average(own), _average(full)
     gains = (with_source.gains - without.gains) * _BITS
@@ -45,22 +48,31 @@ def estimate_rate(tape: Tape, check_in: Callable[[], None] = lambda: None) -> Ra
     batches = [batch.mean() for batch in np.array_split(gains, min(max(math.isqrt(steps), 2), _MOST_BATCHES))]
     variance = float(np.var(batches, ddof=1)) / len(batches) + (with_source.doubt + without.doubt) * _BITS**2
 
-    # A predictor that has to be learned falls short of the true one: by the weak effects that the evidence passed
-    # over, and by the error in the parameters that it did fit.
-    freedoms = math.prod(symbols - 1 for symbols in tape.alphabets)
-    overlooked = 1.5 * math.log(steps) + freedoms / 2
-    misfit = max(with_source.complexity - without.complexity, 0) / 2
-    return Rate(max(float(gains.mean()), 0.0), variance, len(batches) - 1, (overlooked + misfit) / steps * _BITS, steps)
+    value = max(float(gains.mean()), 0.0)
+    shortfall = _shortfall(tape, value * steps / _BITS, max(with_source.complexity - without.complexity, 0))
+    return Rate(value, variance, len(batches) - 1, shortfall / steps * _BITS, _excess(tape) / steps * _BITS)
+
+
+def _shortfall(tape: Tape, gain: float, complexity: float) -> float:
+    """In nats, how far a learned predictor may trail the true one. The factors were set by simulation."""
+    steps, (targets, sources) = len(tape.scored), tape.alphabets
+    overlooked = 1.5 * math.log(steps) + (targets - 1) * (sources - 1) / 2  # effects too weak for the evidence
+    symbol_effects = min(max(sources - 2, 0) * math.log1p(steps / sources), gain / 2)  # learned as the log goes on
+    return overlooked + complexity / 2 + symbol_effects
+
+
+def _excess(tape: Tape) -> float:
+    """In nats, what a useless source may gain on average, since the luckiest features are the ones chosen."""
+    return min(tape.alphabets[0] - 1, MOST_QUESTIONS) / 2
 
 
 def mean_rate(rates: Sequence[Rate]) -> Rate:
-    """The mean over subjects, with the subject as the unit. Those with no scored steps to speak of are left out."""
-    rates = [rate for rate in rates if rate.freedom] or rates[:1]
+    """The mean over subjects, with the subject as the unit. Averaging shrinks chance, but not bias."""
     if len(rates) == 1:
         return rates[0]
-    values, variances, _, shortfalls, scored = np.array(rates).T
+    values, variances, _, shortfalls, excesses = np.array(rates).T
     variance = max(values.var(ddof=1), variances.mean()) / len(rates)
-    return Rate(float(values.mean()), float(variance), len(rates) - 1, float(shortfalls.mean()), int(scored.sum()))
+    return Rate(float(values.mean()), float(variance), len(rates) - 1, float(shortfalls.mean()), float(excesses.mean()))
 
 
 def _predictors(tape: Tape, check_in: Callable[[], None]) -> tuple[list[Fit], list[Fit]]:
@@ -69,8 +81,8 @@ def _predictors(tape: Tape, check_in: Callable[[], None]) -> tuple[list[Fit], li
     source = [Context(True, lag) for lag in range(tape.reach + 1 - tape.source_delay)]
     interleaved = [context for pair in zip(source, own, strict=False) for context in pair]
     own_orders, source_orders = [own], [source, interleaved]
-    if not tape.has_few_symbols:
-        # The regression can't pick out one distant symbol here, and a tree has too many branches to reach it.
+    if max(tape.alphabets) > featured_symbols(tape):
+        # The regression can't pick out every distant symbol here, and a tree has too many branches to reach it.
         own_orders += [[context] for context in own[1:]]
         source_orders += [[context] for context in source[1:]]
 

@@ -11,7 +11,6 @@ from orexis.logs.symbols import GAP, rank
 
 # The furthest that a predictor looks back for a single symbol.
 LONGEST_LAG = 16
-_SMALL_ALPHABET = 8
 
 
 class Fit(NamedTuple):
@@ -61,11 +60,6 @@ class Tape:
     def alphabets(self) -> tuple[int, int]:
         """The number of target symbols, and of source symbols."""
         return int(self.target.max()) + 1, int(self.source.max()) + 1
-
-    @property
-    def has_few_symbols(self) -> bool:
-        """Whether a regression can afford features for each symbol."""
-        return max(self.alphabets) <= _SMALL_ALPHABET
 
     def stretches(self, most: int) -> list["Tape"]:
         """Even parts with at most `most` scored steps each."""

@@ -1,6 +1,7 @@
 """Finds where the table starts in a text file, by looking for the columns that the user named."""
 
 import csv
+import gzip
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -21,7 +22,7 @@ class Header(NamedTuple):
 
 def find_header(path: Path, wanted: set[str]) -> Header:
     """The first row that names the most `wanted` columns. If none does, the fullest, so that errors can list it."""
-    with path.open(encoding="utf-8-sig") as file:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
         lines = [line for line in islice(file, _MOST_LINES_ABOVE) if line != "\n"]
     if not any(map(str.strip, lines)):
         raise InputError(f"{path} is empty.")
@@ -30,7 +31,12 @@ def find_header(path: Path, wanted: set[str]) -> Header:
         for separator in _SEPARATORS
         for rows, cells in enumerate(_rows(lines, separator), 1)
     )
-    return max(possible, key=lambda each: (len(wanted & set(map(folded, each.names))), sum(map(bool, each.names))))
+
+    def score(header: Header) -> tuple[int, int]:
+        named = len(wanted & set(map(folded, header.names)))
+        return named, sum(map(bool, header.names)) if named < 2 else 0
+
+    return max(possible, key=score)
 
 
 def _rows(lines: list[str], separator: str) -> list[list[str]]:

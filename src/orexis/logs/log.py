@@ -12,6 +12,8 @@ from orexis.core.errors import InputError
 from orexis.core.result import counted
 from orexis.logs.symbols import GAP, Symbols
 
+_LARGEST_COUNT = 10**9  # larger numbers are seconds since 1970
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Log:
@@ -52,6 +54,7 @@ class Log:
         rows = rows[np.lexsort(([] if order is None else [order[rows]]) + [sitting[rows]])]
         continues = np.diff(sitting[rows]) == 0
         strides = np.ones(len(continues)) if order is None else np.diff(order[rows])
+        is_clock = order is not None and float(np.nanmax(order)) > _LARGEST_COUNT
         if (repeated := np.flatnonzero(continues & (strides == 0))).size:
             row = rows[repeated[0]]
             raise InputError(
@@ -59,7 +62,7 @@ class Log:
                 f"{rows[repeated[0] + 1] + 1:,}), within one subject and session. If the order restarts, give "
                 "every column that tells subjects and sessions apart. Otherwise remove the repeated row."
             )
-        step, rows = _steps(continues, strides)[usable[rows]], rows[usable[rows]]
+        step, rows = _steps(continues, strides, is_clock)[usable[rows]], rows[usable[rows]]
         kept = {name: column[rows] for name, column in (extras or {}).items()}
         return cls(subject[rows], session[rows], step, action[rows], observation[rows], kept, dropped)
 
@@ -77,6 +80,11 @@ class Log:
     def sessions(self, rows: slice) -> int:
         """How many sessions one subject's rows hold."""
         return 1 + int(np.count_nonzero(np.diff(self.session.codes[rows])))
+
+    def missed(self) -> int:
+        """How many steps are missing between usable ones."""
+        continues = (np.diff(self.subject.codes) == 0) & (np.diff(self.session.codes) == 0)
+        return int((np.diff(self.step)[continues] - 1).sum())
 
     def to_columns(self) -> dict[str, NDArray[Any]]:
         """A long table, as `pandas.DataFrame` or `polars.DataFrame` takes it."""
@@ -111,10 +119,10 @@ def _usable(faults: Mapping[str, NDArray[np.bool_]]) -> tuple[NDArray[np.bool_],
     return usable, dropped
 
 
-def _steps(continues: NDArray[np.bool_], strides: NDArray[np.float64]) -> NDArray[np.int64]:
+def _steps(continues: NDArray[np.bool_], strides: NDArray[np.float64], is_clock: bool) -> NDArray[np.int64]:
     """Each row's step in its session. An order that mostly rises by 1 counts steps; any other only sorts them."""
     within = strides[continues]
-    counts_steps = (within % 1 == 0).all() and 2 * (within == 1).sum() >= len(within)
-    advance = np.minimum(strides, 2**31) if counts_steps else 1
+    counts_steps = not is_clock and (within % 1 == 0).all() and 2 * (within == 1).sum() >= len(within)
+    advance = np.minimum(strides, _LARGEST_COUNT) if counts_steps else 1
     elapsed = np.append(0, np.where(continues, advance, 0).astype(np.int64).cumsum())
     return np.asarray(elapsed - np.maximum.accumulate(np.where(np.append(False, continues), 0, elapsed)))

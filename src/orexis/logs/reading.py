@@ -1,127 +1,70 @@
 """`read_log`: gives a long table's columns their roles."""
 
-from collections.abc import Callable, Mapping, Sequence
-from os import PathLike
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
 from orexis.logs import labels
-from orexis.logs.frames import Frame
+from orexis.logs.columns import Columns, Table
 from orexis.logs.log import Log
-from orexis.logs.source import Source, find_column, folded
-from orexis.logs.symbols import Symbols, joined, stacked
+from orexis.logs.source import folded
+from orexis.logs.symbols import GAP, Symbols, joined
 
-# A path, a list of paths, a pandas or Polars frame, or a dict of arrays.
-Table = Any
-Columns = str | Sequence[str] | None
+Names = str | Sequence[str] | None
 # Codes for the action columns, each as CODE or COLUMN=CODE; or a mapping from a column to its codes.
 Missing = str | float | Sequence[str | float] | Mapping[str, Any] | None
 
-FILENAME = "filename"
 _MOST_FRACTIONS = 64
 
 
 def read_log(
     table: Table,
     *,
-    action: Columns,
-    observation: Columns,
-    subject: Columns = None,
-    session: Columns = None,
+    action: Names,
+    observation: Names,
+    subject: Names = None,
+    session: Names = None,
     order: str | None = None,
     missing: Missing = None,
 ) -> Log:
     """A table with one row a step, as a `Log`. A role may take several columns, whose values are combined."""
-    actions, observations, subjects, sessions = map(_listed, (action, observation, subject, session))
-    if not actions or not observations:
-        raise InputError("Name at least one action column and one observation column.")
+    actions, observations, subjects, sessions, orders = map(_listed, (action, observation, subject, session, order))
+    if not actions or not observations or len(orders) > 1:
+        raise InputError("Name at least one action column and one observation column, and at most one order column.")
     codes = _miss_codes(missing, actions, observations)
-    columns = _Columns(table, [*actions, *observations, *subjects, *sessions, *_listed(order)])
+    columns = Columns(table, actions + observations, subjects + sessions + orders)
 
     def steps(name: str) -> Symbols:
-        read = columns.symbols(name, labels.symbol)
-        misses = codes.get(folded(name), set())
+        read, misses = columns.categories(name), codes[folded(name)]
         return _discrete(read.relabelled(lambda label: None if label.casefold() in misses else label), name)
 
-    action_symbols, observation_symbols = (joined(list(map(steps, role))) for role in (actions, observations))
-    whole = Symbols.constant("all", len(action_symbols))
-    subject_parts, session_parts = (
-        [columns.symbols(name, labels.identity) for name in role] for role in (subjects, sessions)
-    )
-    if order is None and len(columns.sources) > 1:  # nothing says that one file continues another
-        session_parts.append(columns.filenames())
-    return Log.of(
-        subject=joined(subject_parts or [whole]),
-        session=joined(session_parts or [whole]),
-        action=action_symbols,
-        observation=observation_symbols,
-        order=None if order is None else columns.positions(str(order)),
-    )
+    did, saw = (joined(list(map(steps, role))) for role in (actions, observations))
+    whole = [Symbols.constant("all", len(did))]
+    who, sitting = (joined(list(map(columns.identities, role)) or whole) for role in (subjects, sessions))
+    if not orders:  # so nothing says that one file, or one run of rows, continues another
+        sitting = _by_visit(who, joined([sitting, columns.filenames()]) if len(columns.paths) > 1 else sitting)
+    positions = columns.positions(orders[0]) if orders else None
+    return Log.of(subject=who, session=sitting, action=did, observation=saw, order=positions)
 
 
-class _Columns:
-    """Columns by name, from one table in memory or from files end to end."""
+def _by_visit(subject: Symbols, session: Symbols) -> Symbols:
+    """Makes a new session each time that a subject's label comes back, as in blocks A, B, A, B.
 
-    def __init__(self, table: Table, wanted: list[str]) -> None:
-        given = [table] if isinstance(table, str | PathLike) else table
-        self.sources: list[Source]
-        self._paths: list[Path] = []
-        self._lengths: dict[Source, tuple[str, int]] = {}
-        if isinstance(given, list | tuple) and given and all(isinstance(each, str | PathLike) for each in given):
-            from orexis.logs.files import File
-
-            self._paths = [Path(each).expanduser() for each in given]
-            if len({path.resolve() for path in self._paths}) < len(given):
-                raise InputError("The same file is given twice.")
-            self.sources = [File(path, wanted) for path in self._paths]
-        else:
-            self.sources = [Frame(table)]
-
-    def symbols(self, name: str, tidy: Callable[[str], str | None]) -> Symbols:
-        if (
-            self._lengths
-            and self._paths
-            and folded(name) == FILENAME
-            and FILENAME not in map(folded, self.sources[0].names)
-        ):
-            return self.filenames()
-        parts = [self._checked(source, name, source.symbols(column)) for source, column in self._find(name)]
-        column = stacked(parts).relabelled(tidy)
-        # A file may have been typed by hand. Values in memory are as their program meant them.
-        return labels.without_case(column, name) if self._paths else column
-
-    def positions(self, name: str) -> NDArray[np.float64]:
-        parts = [self._checked(source, name, source.positions(column)) for source, column in self._find(name)]
-        positions = np.concatenate(parts)
-        if np.isinf(positions).any():
-            raise InputError(f"The order column {name!r} holds an infinity.")
-        return positions
-
-    def filenames(self) -> Symbols:
-        """Each row's file. Some other column must have been read first."""
-        stems = [path.stem for path in self._paths]
-        names = stems if len(set(stems)) == len(stems) else map(str, self._paths)
-        rows = [self._lengths[source][1] for source in self.sources]
-        return Symbols(np.repeat(np.arange(len(rows)), rows), tuple(names)).relabelled(str)
-
-    def _find(self, name: str) -> list[tuple[Source, int]]:
-        found = []
-        for i, source in enumerate(self.sources):
-            try:
-                found.append((source, find_column(source.names, name)))
-            except InputError as error:
-                raise InputError(f"{self._paths[i]}: {error}" if self._paths else error) from None
-        return found
-
-    def _checked(self, source: Source, name: str, column: Any) -> Any:
-        first, rows = self._lengths.setdefault(source, (name, len(column)))
-        if len(column) != rows:
-            raise InputError(f"Columns differ in length: {first!r} has {rows} rows and {name!r} has {len(column)}.")
-        return column
+    Sessions that take turns row by row, as parallel environments do, are left whole.
+    """
+    rows = np.flatnonzero((subject.codes != GAP) & (session.codes != GAP))
+    rows = rows[np.argsort(subject.codes[rows], kind="stable")]
+    sitting = subject.codes[rows] * len(session.labels) + session.codes[rows]
+    firsts = np.flatnonzero(np.diff(sitting, prepend=-1))
+    lengths = np.diff(firsts, append=len(rows))
+    if len(np.unique(sitting[firsts])) == len(firsts) or 3 * (lengths == 1).sum() > len(firsts):
+        return session
+    owner = subject.codes[rows[firsts]]
+    visit = np.full(len(session), GAP)
+    visit[rows] = np.repeat(np.arange(len(firsts)) - np.searchsorted(owner, owner), lengths)
+    return joined([Symbols(visit, tuple(str(i + 1) for i in range(visit.max() + 1))), session])
 
 
 def _listed(value: Any) -> list[str]:

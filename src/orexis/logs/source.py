@@ -1,4 +1,4 @@
-"""What a reader offers: named columns, read as symbols or as positions in an order."""
+"""What a reader offers: named columns, read as symbols or as numbers."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -11,13 +11,14 @@ from orexis.logs.symbols import Symbols
 
 
 class Source(Protocol):
-    @property
-    def names(self) -> Sequence[str]: ...
+    names: list[str]
+    rows: int
+    is_text: bool  # so a person may have typed it
 
     def symbols(self, column: int) -> Symbols: ...
 
-    def positions(self, column: int) -> NDArray[np.float64]:
-        """Numbers that sort the rows, with NaN for a gap."""
+    def numbers(self, column: int) -> NDArray[np.float64] | None:
+        """With NaN for a gap, or None if the column isn't plainly numeric."""
 
 
 def folded(name: str) -> str:
@@ -34,10 +35,3 @@ def find_column(names: Sequence[str], wanted: str) -> int:
     if len(matches) > 1:
         raise InputError(f"{len(matches)} columns are called {wanted!r}. Rename all but one.")
     return matches[0]
-
-
-def not_an_order(column: str, value: object) -> InputError:
-    return InputError(
-        f"The order column {column!r} holds {value!r}. "
-        "It needs numbers with no thousands separator, or times such as 2024-01-31 14:05:00."
-    )

@@ -118,7 +118,7 @@ def _columns(estimates: Iterable[Estimate]) -> Any:
 
 
 def _cross(axes: Axes, x: Any, y: Any, **style: Any) -> None:
-    axes.errorbar(x[0], y[0], xerr=[x[0] - x[1], x[2] - x[0]], yerr=[y[0] - y[1], y[2] - y[0]], **style)
+    axes.errorbar(x[0], y[0], xerr=abs(x[1:] - x[0]), yerr=abs(y[1:] - y[0]), **style)
 
 
 def _legend(axes: Axes, named: Mapping[str, object], place: Any) -> None:

@@ -91,7 +91,7 @@ def _(result: Measurement) -> Page:
                 "observations and the actions up to its own step than from past observations alone.",
                 "Predictors are context trees and logistic regressions on lags and fading traces, fitted to each "
                 "subject, weighted by their evidence and scored on held-out steps. None reads across a session border. "
-                "The mean's interval takes the subject as the unit. Upper limits allow for effects too weak to learn.",
+                "The mean's interval takes the subject as the unit. Intervals allow for effects too weak to learn.",
             ],
         ),
     ]

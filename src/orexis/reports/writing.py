@@ -4,8 +4,8 @@ import base64
 import csv
 import io
 import json
+import os
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 
 import jinja2
@@ -13,14 +13,17 @@ from matplotlib import style
 from matplotlib.figure import Figure
 
 from orexis.core import VERSION
+from orexis.core.errors import InputError
 from orexis.core.result import Result
 from orexis.reports.figures import STYLE
 from orexis.reports.folder import write_files
 from orexis.reports.pages import Row, page_of
 
 
-def write_report(result: Result, folder: str | PathLike[str]) -> Path:
+def write_report(result: Result, folder: str | os.PathLike[str]) -> Path:
     """Writes the report of any command's result into `folder`, and gives the page's path."""
+    if not isinstance(result, Result):
+        raise InputError(f"A report needs the result of evaluate, search or measure, not a {type(result).__name__}.")
     files = {"result.json": (json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n").encode()}
     with style.context(STYLE, after_reset=True):
         page = page_of(result)
@@ -34,7 +37,7 @@ def write_report(result: Result, folder: str | PathLike[str]) -> Path:
     html = templates.get_template("page.html").render(
         page=page, version=VERSION, embedded=lambda stem: base64.b64encode(files[f"{stem}.svg"]).decode()
     )
-    folder = Path(folder).expanduser()
+    folder = Path(os.path.expanduser(folder))
     write_files(folder, files | {"report.html": html.encode()})
     return folder / "report.html"
 

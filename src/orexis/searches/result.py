@@ -64,6 +64,10 @@ class SearchResult(Result):
 
     @property
     def verdict(self) -> str:
+        if not any(each.confirmed.fitness_by_lifetime.any() for each in (self.best, self.baseline)):
+            return "Neither winner earned any fitness, so these rewards are arbitrary. Is the life long enough?"
+        if self.best is self.baseline:
+            return "Every reward in this world depends on fitness alone, so the best is also the baseline."
         if self.difference.low > 0:
             return f"The best reward earns {self.difference} more fitness than the best reward of fitness alone."
         if self.difference.high < 0:

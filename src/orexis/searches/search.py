@@ -7,7 +7,7 @@ import numpy as np
 
 from orexis.core.errors import unknown, whole_number
 from orexis.core.estimate import stratified_mean
-from orexis.core.progress import Meter, Progress, silent
+from orexis.core.progress import Meter, Progress
 from orexis.engine.engine import Engine
 from orexis.engine.evaluation import MOST_LIFETIMES, assess
 from orexis.engine.recording import log_lives
@@ -34,7 +34,7 @@ def search(
     seed: int = 0,
     workers: int | None = None,
     settings: Mapping[str, object] | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> SearchResult:
     """Searches rewards and the learner's settings, then rewards of fitness alone just as hard.
 
@@ -48,8 +48,10 @@ def search(
     rounds = schedule(candidates, budget, len(task.family.worlds))
     engine = Engine(task, seed, workers)
 
-    spaces = {"reward": SearchSpace.of_all_rewards(engine), "baseline": SearchSpace.of_fitness_rewards(engine)}
-    best, baseline = (_contend(engine, space, rounds, lifetimes, progress, name) for name, space in spaces.items())
+    every, of_fitness = SearchSpace.of_all_rewards(engine), SearchSpace.of_fitness_rewards(engine)
+    best = baseline = _contend(engine, every, rounds, lifetimes, progress, "reward")
+    if not np.array_equal(every.directions, of_fitness.directions):
+        baseline = _contend(engine, of_fitness, rounds, lifetimes, progress, "baseline")
     # The two lived the same lifetimes, so the luck that they share cancels.
     paired = best.confirmed.fitness_by_lifetime - baseline.confirmed.fitness_by_lifetime
     difference = stratified_mean(paired, engine.worlds(range(lifetimes)), task.family.probabilities)
@@ -57,7 +59,7 @@ def search(
 
 
 def _contend(
-    engine: Engine, space: SearchSpace, rounds: Sequence[Round], lifetimes: int, progress: Progress, name: str
+    engine: Engine, space: SearchSpace, rounds: Sequence[Round], lifetimes: int, progress: Progress | None, name: str
 ) -> Contender:
     spent = list(accumulate(each.cost for each in rounds))
     # A stream of its own: the engine draws from the bare seed.

@@ -146,10 +146,10 @@ def test_many_subjects_do_not_add_up_to_a_false_effect(steps):
     assert measured.plasticity.low == measured.empowerment.low == 0
 
 
-@pytest.mark.parametrize("session_steps", [10, 100, 10_000])
-def test_a_shared_trend_is_not_influence(session_steps):
-    a, o = np.random.default_rng(0).random((2, 10_000)) < np.linspace(0.05, 0.95, 10_000)
-    measured = measure(a, o, session=np.arange(10_000) // session_steps)
+@pytest.mark.parametrize(("steps", "sessions"), [(10_000, 1), (10_000, 100), (10_000, 1_000), (200_000, 1)])
+def test_a_shared_trend_is_not_influence(steps, sessions):
+    a, o = np.random.default_rng(0).random((2, steps)) < np.linspace(0.05, 0.95, steps)
+    measured = measure(a, o, session=np.arange(steps) * sessions // steps)
     assert_near(measured.plasticity, 0, 0.001)
     assert_near(measured.empowerment, 0, 0.001)
 

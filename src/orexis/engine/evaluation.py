@@ -79,9 +79,9 @@ class Evaluation(Result):
                 *([name, str(fitness)] for name, fitness in by_world),
             ],
             [
-                f"Reward {','.join(f'{weight:g}' for weight in self.reward)}; {settings}.",
-                f"{counted(self.lifetimes, 'lifetime')} of {counted(self.task.family.life.steps, 'step')} "
-                f"in {self.seconds:.2g} s, seed {self.seed}.",
+                f"The learner earns {self.fitness}, over {counted(self.lifetimes, 'lifetime')} of "
+                f"{counted(self.task.family.life.steps, 'step')}.",
+                f"Reward {', '.join(f'{weight:g}' for weight in self.reward)}; {settings}; seed {self.seed}.",
             ],
         )
 

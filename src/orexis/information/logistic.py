@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import expit, xlogy
 
 from orexis.information.history_features import Rows, own_features, source_features
 from orexis.information.tape import Fit, Tape
@@ -30,13 +30,23 @@ class _Model(NamedTuple):
     choice_cost: float  # minus the log prior of this choice of features
 
 
+def most_evidence(tape: Tape) -> float:
+    """What answering every question perfectly would earn."""
+    counts = np.bincount(_answers(tape))
+    return -float(xlogy(counts, counts / counts.sum()).sum())
+
+
 def fit_logistic(tape: Tape, check_in: Callable[[], None]) -> tuple[Fit, Fit]:
     """Without the source, and with it. The second extends the first, so they are equal if the source is no help."""
     evidence, gains = np.zeros(2), []
+    overall = np.bincount(_answers(tape)) / len(tape.scored)
     for stretch in tape.stretches(_STRETCH):
-        targets = stretch.target[stretch.scored]
-        gains.append(np.zeros((2, len(targets))))
-        for symbol in range(min(int(targets.max()), MOST_QUESTIONS)):
+        targets = _answers(stretch)
+        # Each question is scored against its stretch's frequencies, and a `Fit` against those of the whole tape.
+        drift = np.log(np.bincount(targets)[targets] / len(targets) / overall[targets])
+        evidence += drift.sum()
+        gains.append(np.tile(drift, (2, 1)))
+        for symbol in range(targets.max()):
             check_in()
             asked = np.flatnonzero(targets >= symbol)
             answers = (targets[asked] == symbol).astype(np.float64)
@@ -47,6 +57,11 @@ def fit_logistic(tape: Tape, check_in: Callable[[], None]) -> tuple[Fit, Fit]:
                 gains[-1][i, asked] += fit.gains
     own, full = np.hstack(gains)
     return Fit(evidence[0], own), Fit(evidence[1], full)
+
+
+def _answers(tape: Tape) -> NDArray[np.int64]:
+    """The scored targets, with the symbols too rare to be asked about as one."""
+    return np.minimum(tape.target[tape.scored], MOST_QUESTIONS)
 
 
 def _fit_question(tape: Tape, symbol: int, at: NDArray[np.int64], answers: NDArray[np.float64]) -> list[Fit]:

@@ -11,12 +11,13 @@ from scipy.special import softmax
 from orexis.core.estimate import Estimate, margin
 from orexis.information.context_tree import Context, fit_tree
 from orexis.information.history_features import featured_symbols
-from orexis.information.logistic import MOST_QUESTIONS, fit_logistic
+from orexis.information.logistic import MOST_QUESTIONS, fit_logistic, most_evidence
 from orexis.information.tape import Fit, Tape
 
 _BITS = 1 / math.log(2)
 _DEEPEST_TREE = 16
 _MOST_BATCHES = 30
+_HOPELESS = 50  # nats of evidence; a predictor so far behind would get no weight
 
 
 class Rate(NamedTuple):
@@ -91,8 +92,11 @@ def _predictors(tape: Tape, check_in: Callable[[], None]) -> tuple[list[Fit], li
         return fit_tree(tape, contexts[:_DEEPEST_TREE])
 
     own_trees = list(map(tree, own_orders))
+    trees = [*own_trees, *map(tree, source_orders)]
+    if max(fit.evidence for fit in own_trees) > most_evidence(tape) + _HOPELESS:
+        return own_trees, trees
     own_logistic, full_logistic = fit_logistic(tape, check_in)
-    return [*own_trees, own_logistic], [*own_trees, *map(tree, source_orders), full_logistic]
+    return [*own_trees, own_logistic], [*trees, full_logistic]
 
 
 class _Average(NamedTuple):

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
+from orexis.core.threads import spread
 from orexis.logs.header import find_header
 from orexis.logs.labels import is_number, not_an_order
 from orexis.logs.source import folded
@@ -34,7 +35,7 @@ class File:
         self._wanted = self._of_steps | set(map(folded, of_places))
         self.is_text = path.suffix.lower() not in {".parquet", ".pq"}
         self._literal = [glob.escape(str(path.absolute()))]
-        self._execute = duckdb.connect(config=_OFFLINE).execute
+        self._database = duckdb.connect(config=_OFFLINE)
         self._execute("SET enable_progress_bar = false; SET temp_directory = ''")
         try:
             if not path.is_file():
@@ -122,6 +123,12 @@ class File:
             f"CREATE TABLE cells AS SELECT {', '.join(cells + checks) or 'NULL'} FROM {file}",
             [*self._literal, *parameters],
         )
+
+    def _execute(self, query: str, parameters: Sequence[object] = ()) -> duckdb.DuckDBPyConnection:
+        """On a thread, since a query on the main one can hold back Ctrl-C until it ends."""
+        database = self._database
+        spread(lambda sql: database.execute(sql, parameters), [query], 1, lambda _: None, database.interrupt)
+        return database
 
     def _first(self, value: str, condition: str, *parameters: object) -> tuple[Any, ...] | None:
         """The number of the first row that meets `condition`, and its `value`."""

@@ -52,8 +52,8 @@ def test_measure_lists_its_subjects(cli):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("measure gone.csv --action a --observation o", "No such file: gone.csv"),
-        ("measure . --action a --observation o", "isn't a file"),
+        ("measure gone.csv --action a --observation o", "gone.csv: there is no such file"),
+        ("measure . --action a --observation o", "Can't read ."),
         ("measure log.csv --action choise --observation reward", "Did you mean 'choice'?"),
         ("evaluate boxes --reward 1,2,3", "needs 12 weights, but got 3"),
         ("evaluate bandit --reward 1,x", "numbers separated by commas"),
@@ -71,7 +71,7 @@ def test_measure_lists_its_subjects(cli):
         ("evaluate bandit --set world.steps=0", "world.steps can't be 0"),
         ('evaluate boxes --set agent.sees=["lid"]', "Did you mean 'lids'?"),
         ("evaluate bandit --set world.steps=true", "world.steps can't be True"),
-        ("measure ~$log.csv --action a --observation o", "No such file"),
+        ("measure ~$log.csv --action a --observation o", "no such file"),
         (f"measure {'x' * 300}.csv --action a --observation o", "xxx.csv"),
         ("evaluate bandit --lifetimes 0", "lifetimes must be"),
         ("evaluate bandit --workers 0", "workers must be"),

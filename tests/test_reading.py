@@ -53,6 +53,7 @@ SAVED_AS = {
     "other Unicode forms": CLEAN.replace("left", "\uff4ceft\u200b", 2).replace(",1\n", ",\uff11\n", 2),
     "tabs, and lists in cells": lines(*(row.replace(",", "\t") + "\t[1,2,3,4,5,6,7,8]" for row in [HEADER, *ROWS])),
     "a title with a quoted line break": lines("", '"Rats\n\nspring"', "", HEADER, *ROWS),
+    "a very long cell": lines(HEADER + ",note", ROWS[0] + "," + "x" * 200_000, *ROWS[1:]),
     "a title": lines("Rats, spring run", "", HEADER, *ROWS),
     "a padded title": lines("Rats,,,,", ",,,,", HEADER, *ROWS),
     "a comment": lines("# exported", HEADER, *ROWS),
@@ -86,6 +87,16 @@ def test_frames_and_parquet_read_like_the_file(read, tmp_path):
         assert contents(read_log(table, **ROLES)) == expected
 
 
+def test_parquet_keeps_its_gaps_and_times(tmp_path):
+    times = pl.datetime_range(pl.datetime(2024, 1, 1), pl.datetime(2024, 1, 5), "1d", time_zone="UTC", eager=True)
+    frame = pl.DataFrame({"t": times[::-1], "a": [1, None, 0, 2, 1], "o": ["x", "y", None, "x", "X"]})
+    frame.write_parquet(tmp_path / "log[1].parquet")
+    log = read_log(tmp_path / "log[1].parquet", action="a", observation="o", order="t")
+    assert (list(log.observation.values()), log.step.tolist(), sum(log.dropped.values())) == (list("Xxx"), [0, 1, 4], 2)
+    with pytest.raises(InputError, match="Choose from: t, a, o"):
+        read_log(tmp_path / "log[1].parquet", action="b", observation="c")
+
+
 def test_a_file_name_is_not_a_pattern(read):
     read(lines(HEADER, ROWS[0]), name="log1.csv")
     assert len(read(CLEAN, name="log[1].csv")) == len(read(CLEAN, name="it's *.csv")) == len(ROWS)
@@ -104,7 +115,7 @@ def test_a_file_name_is_not_a_pattern(read):
         (CLEAN.replace("left", "l").replace(",l,", ",L,", 1), {}, "both 'l' and 'L'"),
         (lines(HEADER, ROWS[0], *(row.removeprefix("r2") for row in ROWS[1:12])), {}, "fill it down"),
         (lines(HEADER, *(f"r,1,{i},left,{i / 997}" for i in range(200))), {}, "looks continuous"),
-        (lines(HEADER + ",note", ROWS[0] + ',"oops', *(row + "," for row in ROWS[1:])), {}, "opens a quote"),
+        (lines(HEADER + ",note", ROWS[0] + ',"oops', *(row + "," for row in ROWS[1:])), {}, "isn't closed"),
         (lines(HEADER, "r,1,999,left,0", "r,1,1.000,left,1"), {}, "thousands separator"),
         (CLEAN.replace("r2", "R2", 1), {}, "both 'r2' and 'R2'"),
         (CLEAN.replace("r2,1,3,", "r2,1,2024-04-03,"), {}, "mixes numbers with times"),

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
 from orexis.logs import labels
+from orexis.logs.files import open_file
 from orexis.logs.frames import Frame
 from orexis.logs.source import Source, find_column, folded
 from orexis.logs.symbols import Symbols, stacked
@@ -29,12 +30,10 @@ class Columns:
         self.paths: list[Path] = []
         self._sources: Sequence[Source]
         if isinstance(given, list | tuple) and given and all(isinstance(each, str | os.PathLike) for each in given):
-            from orexis.logs.files import File
-
             self.paths = [Path(os.path.expanduser(each)) for each in given]
             if len(set(map(os.path.realpath, self.paths))) < len(given):
                 raise InputError("The same file is given twice.")
-            self._sources = [File(path, of_steps, of_places) for path in self.paths]
+            self._sources = [open_file(path, of_steps, of_places) for path in self.paths]
         else:
             self._sources = [Frame(table, [*of_steps, *of_places])]
 

@@ -83,3 +83,8 @@ def test_a_full_disk_leaves_the_earlier_report_whole(measured, tmp_path, monkeyp
 )
 def test_the_smallest_results_have_a_report(result, tmp_path):
     assert "<img" in orexis.write_report(result(), tmp_path).read_text(encoding="utf-8")
+
+
+def test_only_a_result_has_a_report(tmp_path):
+    with pytest.raises(orexis.InputError, match="not a Log"):
+        orexis.write_report(orexis.record("bandit"), tmp_path)

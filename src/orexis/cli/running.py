@@ -1,6 +1,5 @@
 """What every command does around its one call: progress, errors, printing and the report."""
 
-import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -22,7 +21,7 @@ def run(command: Callable[[Progress], Result], as_json: bool, output: Path | Non
         with shown_progress() as progress:
             result = command(progress)
         # Printed first, so that a report that can't be written loses nothing.
-        print(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else result, flush=True)
+        print(result.to_json() if as_json else result, flush=True)
         if output is not None:
             page = orexis.write_report(result, output)
             print(f"Report: {page.resolve()}", file=sys.stderr if as_json else sys.stdout)

@@ -1,5 +1,6 @@
 """What every command returns: data for programs, and one summary for terminals, notebooks and reports."""
 
+import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from html import escape
@@ -22,6 +23,9 @@ class Result(ABC):
 
     @abstractmethod
     def summary(self) -> Summary: ...
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
 
     def __repr__(self) -> str:
         summary = self.summary()

@@ -98,7 +98,7 @@ def evaluate(
 ) -> Evaluation:
     """The mean fitness of `world`'s learner under `reward`: a name, or a list of weights.
 
-    `settings` takes dotted keys, such as `{"agent.alpha": 0.5, "world.steps": 5000}`.
+    `settings` takes dotted keys, such as `{"agent.alpha": 0.5, "world.steps": 30_000}`.
     """
     lifetimes = whole_number("lifetimes", lifetimes, 1, MOST_LIFETIMES)
     task = load_task(world, settings)

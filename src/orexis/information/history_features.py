@@ -36,7 +36,7 @@ def own_features(tape: Tape, symbol: int, at: NDArray[np.int64]) -> Rows:
             _traces(_delayed(was, 1, 0), tape.age, at),
             _running_odds(tape, symbol, np.zeros_like(previous), at),
             _running_odds(tape, symbol, previous, at),
-            *(_lags(other, at, 1, _INTERACTING_LAGS) for other in (others if tape.target.max() > 1 else [])),
+            *(_lags(other, at, 1, _INTERACTING_LAGS) for other in (others if tape.alphabets[0] > 2 else [])),
         ],
         dtype=np.float32,
     )
@@ -45,7 +45,7 @@ def own_features(tape: Tape, symbol: int, at: NDArray[np.int64]) -> Rows:
 def source_features(tape: Tape, symbol: int, at: NDArray[np.int64], errors: NDArray[np.float64]) -> Rows:
     """From the source, alone and together with the target's past. `errors` are those made without the source."""
     was = _delayed(_signed(tape.target, symbol), 1, 0)
-    previous, width = _delayed(tape.target, 1), int(tape.source.max()) + 2
+    previous, width = _delayed(tape.target, 1), tape.alphabets[1] + 1
     both = rank((previous + 1) * width + tape.source + 1, (int(previous.max()) + 2) * width)[1]
     rows = [_running_odds(tape, symbol, context, at) for context in (tape.source, both)]
     repeats = np.where(tape.source == (before := _delayed(tape.source, 1)), 1.0, -1.0) * (before != GAP)
@@ -57,9 +57,10 @@ def source_features(tape: Tape, symbol: int, at: NDArray[np.int64], errors: NDAr
         # With the target of the same step: a choice with its outcome.
         together = was * _delayed(saw, 1 - tape.source_delay, 0)
         rows += [_lags(saw, at, 0, tape.reach + 1 - tape.source_delay), _traces(saw, tape.age, at)]
-        rows += [_lags(together, at, 0, _INTERACTING_LAGS), _traces(together, tape.age, at)]
+        fared = _traces(together, tape.age, at)
+        rows += [_lags(together, at, 0, _INTERACTING_LAGS), fared]
         if tape.source_delay == 0:  # an action's payoff may depend on how that action has fared
-            rows.append(saw[at] * _traces(together, tape.age, at))
+            rows.append(saw[at] * fared)
         else:
             rows.append(_advantages(was, saw, tape.age, at))
     return np.vstack(rows, dtype=np.float32)

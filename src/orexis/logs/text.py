@@ -88,9 +88,9 @@ class TextFile:
     def _drop_repeated_headers(self) -> None:
         """Files that were joined end to end repeat their header. Names that also occur as values prove nothing."""
         names = set(map(folded, self.names)) - {""}
-        if not self._columns or not any(self._holds(i, names).any() for i in self._columns):
-            return
         holds_a_name = np.array([self._holds(i, names) for i in self._columns])
+        if not holds_a_name.any():
+            return
         is_header = np.asarray(holds_a_name.all(axis=0))
         if (holds_a_name.any(axis=0) != is_header).any() or 2 * is_header.sum() > self.rows:
             return

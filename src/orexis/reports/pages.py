@@ -8,6 +8,7 @@ from functools import singledispatch
 
 from matplotlib.figure import Figure
 
+from orexis.core.errors import InputError
 from orexis.core.result import Result, Summary
 from orexis.engine.evaluation import Evaluation
 from orexis.information.measurement import Measurement
@@ -42,7 +43,7 @@ _RATES = (
 
 @singledispatch
 def page_of(result: Result) -> Page:
-    raise TypeError(f"There is no report for a {type(result).__name__}.")
+    raise InputError(f"A report needs the result of evaluate, search or measure, not a {type(result).__name__}.")
 
 
 @page_of.register

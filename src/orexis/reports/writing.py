@@ -3,7 +3,6 @@
 import base64
 import csv
 import io
-import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +12,6 @@ from matplotlib import style
 from matplotlib.figure import Figure
 
 from orexis.core import VERSION
-from orexis.core.errors import InputError
 from orexis.core.result import Result
 from orexis.reports.figures import STYLE
 from orexis.reports.folder import write_files
@@ -22,11 +20,9 @@ from orexis.reports.pages import Row, page_of
 
 def write_report(result: Result, folder: str | os.PathLike[str]) -> Path:
     """Writes the report of any command's result into `folder`, and gives the page's path."""
-    if not isinstance(result, Result):
-        raise InputError(f"A report needs the result of evaluate, search or measure, not a {type(result).__name__}.")
-    files = {"result.json": (json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n").encode()}
     with style.context(STYLE, after_reset=True):
         page = page_of(result)
+        files = {"result.json": f"{result.to_json()}\n".encode()}
         for stem, figure in filter(None, (section.figure for section in page.sections)):
             files |= {f"{stem}.{kind}": _drawn(figure, kind) for kind in ("svg", "png")}
     files |= {f"{stem}.csv": _csv(rows) for stem, rows in page.tables.items()}

@@ -10,6 +10,12 @@ from orexis.core.peak import peak
 ROWS = st.lists(st.sampled_from([-1.0, 0.0, 0.5]), min_size=1, max_size=7)
 
 
+def chances(agent, memory):
+    out = np.empty(memory["q"].shape[1])
+    agent.probabilities(memory, 0, out)
+    return out
+
+
 @numba.njit
 def compiled_peak(memory):
     return peak(memory[0]["q"])
@@ -30,7 +36,7 @@ def test_the_agent_acts_with_the_probabilities_that_it_states(q, epsilon, random
     memory = agent.memory(1, len(q))
     memory["q"][0] = q
     taken = np.bincount([agent.act(memory, 0, luck) for luck in np.arange(2000) / 2000], minlength=len(q)) / 2000
-    stated = [agent.probability(memory, 0, action) for action in range(len(q))]
+    stated = chances(agent, memory)
     assert sum(stated) == pytest.approx(1)
     assert taken == pytest.approx(stated, abs=0.0011)
 
@@ -40,7 +46,7 @@ def test_exploration_covers_every_action_and_ties_share_the_rest():
     memory["q"][0] = [0, 1, 1, 0]
     for random_ties, expected in ((True, [0.05, 0.45, 0.45, 0.05]), (False, [0.05, 0.85, 0.05, 0.05])):
         agent = QLearning(epsilon=0.2, random_ties=random_ties)
-        assert [agent.probability(memory, 0, action) for action in range(4)] == pytest.approx(expected)
+        assert chances(agent, memory) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("discount", "expected"), [(1, 2 + 0.5 * (1 + 0.9 * 10 - 2)), (0, 2 + 0.5 * (1 - 2))])

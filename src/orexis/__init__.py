@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 from orexis.core import VERSION as __version__
 
 if TYPE_CHECKING:
+    from orexis.capacities.capacity import capacity
+    from orexis.capacities.channel import ChannelCapacity, channel_capacity
+    from orexis.capacities.result import Capacity
     from orexis.core.errors import InputError
     from orexis.core.estimate import Estimate
     from orexis.engine.evaluation import Evaluation, evaluate
@@ -13,39 +16,81 @@ if TYPE_CHECKING:
     from orexis.information.measurement import Measurement, measure
     from orexis.logs.log import Log
     from orexis.logs.reading import read_log
+    from orexis.profiles.curve import Curve
+    from orexis.profiles.interaction import Interaction
+    from orexis.profiles.measures import empowerment, plasticity, potential_empowerment, potential_plasticity
+    from orexis.profiles.profile import profile
+    from orexis.profiles.results import Information, Potential, Profile
+    from orexis.reports.maps import draw_map
     from orexis.reports.writing import write_report
     from orexis.searches.result import SearchResult
     from orexis.searches.search import search
+    from orexis.studies.catalogue import study
+    from orexis.studies.findings import Study
 
 # Imported on first use, so that `orexis --help` loads none of the numerical libraries.
 _HOMES = {
+    "Capacity": "capacities.result",
+    "ChannelCapacity": "capacities.channel",
+    "Curve": "profiles.curve",
     "Estimate": "core.estimate",
     "Evaluation": "engine.evaluation",
+    "Information": "profiles.results",
     "InputError": "core.errors",
+    "Interaction": "profiles.interaction",
     "Log": "logs.log",
     "Measurement": "information.measurement",
+    "Potential": "profiles.results",
+    "Profile": "profiles.results",
     "SearchResult": "searches.result",
+    "Study": "studies.findings",
+    "capacity": "capacities.capacity",
+    "channel_capacity": "capacities.channel",
+    "draw_map": "reports.maps",
+    "empowerment": "profiles.measures",
     "evaluate": "engine.evaluation",
     "measure": "information.measurement",
+    "plasticity": "profiles.measures",
+    "potential_empowerment": "profiles.measures",
+    "potential_plasticity": "profiles.measures",
+    "profile": "profiles.profile",
     "read_log": "logs.reading",
     "record": "engine.recording",
     "search": "searches.search",
+    "study": "studies.catalogue",
     "write_report": "reports.writing",
 }
 
 __all__ = [
+    "Capacity",
+    "ChannelCapacity",
+    "Curve",
     "Estimate",
     "Evaluation",
+    "Information",
     "InputError",
+    "Interaction",
     "Log",
     "Measurement",
+    "Potential",
+    "Profile",
     "SearchResult",
+    "Study",
     "__version__",
+    "capacity",
+    "channel_capacity",
+    "draw_map",
+    "empowerment",
     "evaluate",
     "measure",
+    "plasticity",
+    "potential_empowerment",
+    "potential_plasticity",
+    "profile",
     "read_log",
     "record",
     "search",
+    "study",
     "write_report",
 ]
 

@@ -19,13 +19,16 @@ Memory = Any
 class Agent(Settings):
     """An agent's fields are its settings, and its rules are methods over a `Memory`.
 
-    `begin`, `act`, `probability` and `learn` run as they are in Python. They are also compiled, with `self` replaced
-    by a record of the numeric settings, so they may read those settings but not call other methods.
+    `begin`, `act`, `probabilities`, `learn` and `policy` run as they are in Python. They are also compiled, with
+    `self` replaced by a record of the numeric settings, so they may read those settings but not call other methods.
     """
 
     # The settings that a search tunes along with the reward.
     tunable: ClassVar[Mapping[str, Range]] = {}
+    # The setting that says how much it explores, which two rewards must share for their profiles to be compared.
+    exploration: ClassVar[str | None] = None
 
+    kind: str
     # The parts of an observation that the agent tells apart. By default, all.
     sees: tuple[str, ...] | None = None
 
@@ -42,12 +45,16 @@ class Agent(Settings):
         """The action taken on seeing `o_t`, given one uniform number in [0, 1)."""
 
     @abstractmethod
-    def probability(self, memory: Memory, o_t: int, a_t: int) -> float:
-        """The chance that `act` gives `a_t`."""
+    def probabilities(self, memory: Memory, o_t: int, out: Any) -> None:
+        """Fills `out` with the chance that `act` gives each action."""
 
     @abstractmethod
     def learn(self, memory: Memory, o_tm1: int, a_tm1: int, r_t: float, discount_t: float, o_t: int) -> None:
         """Takes in one transition. `discount_t` is 0 at a terminal state, and otherwise 1."""
+
+    @abstractmethod
+    def policy(self, memory: Memory) -> np.uint64:
+        """A fingerprint of its greedy policy: the target of cognitive plasticity."""
 
     def view(self, percepts: Sequence[Percept]) -> NDArray[np.int64]:
         """Numbers the world's observations as the agent sees them: those it can't tell apart share a number."""
@@ -63,6 +70,7 @@ class Agent(Settings):
 
     def records(self, count: int) -> NDArray[np.void]:
         """`count` copies of the numeric settings, in the form that compiled rules take as `self`."""
-        numeric = {name: value for name, value in self if isinstance(value, int | float)}
-        kinds = [(name, type(self).model_fields[name].annotation) for name in numeric]
+        settings = {name: np.asarray(value) for name, value in self if name != "sees"}
+        numeric = {name: value for name, value in settings.items() if value.dtype.kind in "bif"}
+        kinds = [(name, value.dtype, value.shape) for name, value in numeric.items()]
         return np.array([tuple(numeric.values())], np.dtype(kinds, align=True)).repeat(count)

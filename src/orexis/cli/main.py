@@ -4,7 +4,6 @@ import atexit
 import gc
 import io
 import sys
-import tomllib
 from pathlib import Path
 from typing import Annotated
 
@@ -12,8 +11,8 @@ import typer
 from typer import Argument, Option
 
 import orexis
+from orexis.cli.options import Json, NoSeed, Output, RewardText, Seed, Set, Workers, World, parsed
 from orexis.cli.running import run
-from orexis.core.errors import InputError
 
 app = typer.Typer(
     help="What is a learning agent like, and what should it want?",
@@ -23,18 +22,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-World = Annotated[str, Argument(help="bandit, boxes or boxes-constant.")]
-Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result, with any number of workers.")]
-Workers = Annotated[int | None, Option(metavar="N", help="Threads to use.", show_default="all cores")]
-Json = Annotated[bool, Option("--json", help="Print the result alone, as JSON.")]
-Output = Annotated[
-    Path | None, Option("-o", "--output", metavar="DIR", help="Write a report, figures and result.json here.")
-]
-Set = Annotated[
-    list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Fix a setting, such as agent.alpha=0.5 or world.steps=30000."),
-]
 
 
 def _version(asked: bool) -> None:
@@ -73,7 +60,7 @@ def search(
             candidates=candidates,
             budget=budget,
             lifetimes=lifetimes,
-            settings=_parsed(settings),
+            settings=parsed(settings),
             seed=seed,
             workers=workers,
             progress=progress,
@@ -86,9 +73,7 @@ def search(
 @app.command()
 def evaluate(
     world: World,
-    reward: Annotated[
-        str, Option(metavar="NAME|W1,W2,...", help="Weights, or fitness. boxes adds simple, fitness-based and paper.")
-    ] = "fitness",
+    reward: RewardText = "fitness",
     lifetimes: Annotated[int, Option(metavar="N", help="Lifetimes to average over.")] = 1_000,
     settings: Set = None,
     seed: Seed = 0,
@@ -102,7 +87,7 @@ def evaluate(
             world,
             reward,
             lifetimes=lifetimes,
-            settings=_parsed(settings),
+            settings=parsed(settings),
             seed=seed,
             workers=workers,
             progress=progress,
@@ -125,7 +110,7 @@ def measure(
     missing: Annotated[
         list[str] | None, Option(metavar="[COL=]CODE", help="A code for a missed step. Bare, it is an action's.")
     ] = None,
-    seed: Annotated[int, Option(metavar="N", help="No effect: this estimator draws no random numbers.")] = 0,
+    seed: NoSeed = 0,
     workers: Workers = None,
     as_json: Json = False,
     output: Output = None,
@@ -151,17 +136,96 @@ def measure(
     )
 
 
-def _parsed(assignments: list[str] | None) -> dict[str, object]:
-    settings = {}
-    for assignment in assignments or ():
-        key, _, value = assignment.partition("=")
-        try:
-            settings[key.strip()] = tomllib.loads(f"value = {value}")["value"]
-        except tomllib.TOMLDecodeError:
-            raise InputError(
-                f'--set takes KEY=VALUE with a TOML value, such as 0.5, true, "text" or [0.3,0.8], not {assignment!r}.'
-            ) from None
-    return settings
+@app.command()
+def profile(
+    world: World,
+    reward: RewardText = "fitness",
+    observations: Annotated[str | None, Option(metavar="A:B", help="Steps from 1, with both ends included.")] = None,
+    actions: Annotated[str | None, Option(metavar="C:D", help="Likewise. Give both intervals, or neither.")] = None,
+    kind: Annotated[
+        str, Option(metavar="NAME", help="Of plasticity: behavioural, cognitive or reward.")
+    ] = "behavioural",
+    window: Annotated[
+        int | None, Option(metavar="N", help="Steps in each of a curve's windows.", show_default="10")
+    ] = None,
+    method: Annotated[
+        str, Option(metavar="NAME", help="exact, particles, or auto: exact where that is quick.")
+    ] = "auto",
+    precision: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="The interval's half-width over the value.", show_default="0.025; a curve 0.1"),
+    ] = None,
+    particles: Annotated[int | None, Option(metavar="N", help="Fix their number.", show_default="as needed")] = None,
+    settings: Set = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    as_json: Json = False,
+    output: Output = None,
+) -> None:
+    """Give a simulated agent's plasticity and empowerment.
+
+    With two intervals, it gives the two values. Without, it gives their curve over the life.
+    """
+    run(
+        lambda progress: orexis.profile(
+            world,
+            reward,
+            observations=observations,
+            actions=actions,
+            kind=kind,
+            window=window,
+            method=method,
+            precision=precision,
+            particles=particles,
+            settings=parsed(settings),
+            seed=seed,
+            workers=workers,
+            progress=progress,
+        ),
+        as_json,
+        output,
+    )
+
+
+@app.command()
+def capacity(
+    world: Annotated[
+        str, Argument(help="An ASCII maze's file, maze, klyubin-box, trapdoor, ising, bandit, boxes or boxes-constant.")
+    ],
+    steps: Annotated[int, Option(metavar="N", help="How many actions ahead.")],
+    feedback: Annotated[bool, Option("--feedback", help="Let each action depend on what was seen.")] = False,
+    settings: Set = None,
+    seed: NoSeed = 0,
+    workers: Workers = None,
+    as_json: Json = False,
+    output: Output = None,
+) -> None:
+    """Map the potential empowerment of every state of a world."""
+    run(
+        lambda progress: orexis.capacity(
+            world, steps, feedback=feedback, settings=parsed(settings), workers=workers, progress=progress
+        ),
+        as_json,
+        output,
+    )
+
+
+@app.command()
+def study(
+    name: Annotated[str | None, Argument(help="Leave it out to list the studies.")] = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    as_json: Json = False,
+    output: Output = None,
+) -> None:
+    """Run a built-in study, or list them."""
+    run(
+        lambda progress: (
+            orexis.study() if name is None else orexis.study(name, seed=seed, workers=workers, progress=progress)
+        ),
+        as_json,
+        output,
+    )
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+SUM_TOLERANCE = 1e-6  # for a user's probabilities, which may be in single precision
 _FEWEST_EXPECTED = 4
 
 

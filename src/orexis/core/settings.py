@@ -28,3 +28,15 @@ class Settings(BaseModel):
             name = str(first["loc"][0])
             reason = first["msg"][0].lower() + first["msg"][1:]
             raise InputError(f"{section}.{name} can't be {changes[name]!r}: {reason}.") from None
+
+
+def by_section(settings: Mapping[str, object] | None, *sections: str) -> dict[str, dict[str, object]]:
+    """Sorts dotted keys, such as `agent.alpha`, into their sections."""
+    changes: dict[str, dict[str, object]] = {section: {} for section in sections}
+    for key, value in (settings or {}).items():
+        section, _, name = str(key).partition(".")
+        if section not in changes or not name:
+            beginnings = " or ".join(f"'{each}.'" for each in sections)
+            raise InputError(f"Unknown setting {key!r}. Settings begin with {beginnings}.")
+        changes[section][name] = value
+    return changes

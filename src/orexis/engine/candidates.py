@@ -28,5 +28,5 @@ class Candidates:
 
     def agent(self, index: int, template: Agent) -> Agent:
         """Candidate `index`'s learner. What isn't a number comes from `template`."""
-        names = self.settings.dtype.names or ()
-        return template.changed("agent", dict(zip(names, self.settings[index].item(), strict=True)))
+        record = self.settings[index]
+        return template.changed("agent", {name: record[name].tolist() for name in record.dtype.names or ()})

@@ -70,7 +70,7 @@ class Evaluation(Result):
 
     def summary(self) -> Summary:
         by_world = self.worlds.items() if len(self.task.family.worlds) > 1 else ()
-        settings = ", ".join(f"{name} {getattr(self.agent, name):g}" for name in self.agent.tunable)
+        settings = ", ".join([self.agent.kind, *(f"{x} {getattr(self.agent, x):g}" for x in self.agent.tunable)])
         return Summary(
             f"Fitness in {self.task.name}",
             [

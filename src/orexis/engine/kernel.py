@@ -14,6 +14,7 @@ from orexis.agents.agent import Agent
 from orexis.core.compiling import inlined, kernel, spliced
 from orexis.core.luck import draw, uniform
 from orexis.engine.alias import sample
+from orexis.engine.rules import chained, compiled
 from orexis.rewards.features import Tracker
 
 u64 = np.uint64
@@ -70,8 +71,8 @@ def build_kernel(
     agent: type[Agent], trackers: tuple[type[Tracker], ...], actions: int, episodic: bool, layout: str
 ) -> Callable[..., None]:
     """The loop for one kind of agent. `layout` describes the records of its memory and settings."""
-    begin, act, learn = _compiled(agent.begin), _compiled(agent.act), _compiled(agent.learn)
-    forget, track = _chain(trackers)
+    begin, act, learn = compiled(agent.begin), compiled(agent.act), compiled(agent.learn)
+    forget, track = chained(trackers)
     width = u64(actions)
 
     @inlined
@@ -191,40 +192,3 @@ def _weigh(features: Any, weights: Any, rewards: Any, tracker_weights: Any) -> N
             rewards[event] += fixed[event, k] * weights[k]
     for k in range(len(tracked)):
         tracker_weights[k] = weights[tracked[k]]
-
-
-@cache
-def _compiled(rule: Callable[..., Any]) -> Callable[..., Any]:
-    return inlined(rule)
-
-
-@inlined
-def _forget_nothing(tracked: Any, lane: int) -> None:
-    pass
-
-
-@inlined
-def _track_nothing(r: float, tracked: Any, weights: Any, lane: int, t: int, o: int, a: int, o_t: int) -> float:
-    return r
-
-
-def _chain(trackers: tuple[type[Tracker], ...]) -> tuple[Callable[..., None], Callable[..., float]]:
-    """One function that resets all the trackers, and one that adds their terms to a reward and updates them."""
-    if not trackers:
-        return _forget_nothing, _track_nothing
-    forget_others, track_others = _chain(trackers[:-1])
-    last, value, update = len(trackers) - 1, _compiled(trackers[-1].value), _compiled(trackers[-1].update)
-
-    @inlined
-    def forget(tracked: Any, lane: int) -> None:
-        forget_others(tracked, lane)
-        tracked[last][lane].fill(0.0)
-
-    @inlined
-    def track(r: Any, tracked: Any, weights: Any, lane: int, t: int, o: int, a: int, o_t: int) -> Any:
-        r = track_others(r, tracked, weights, lane, t, o, a, o_t)
-        r += weights[lane, last] * value(tracked[last][lane], t, o, a, o_t)
-        update(tracked[last][lane], t, o, a, o_t)
-        return r
-
-    return forget, track

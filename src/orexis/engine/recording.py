@@ -29,25 +29,21 @@ def record(
     """The lives that `evaluate` would score, step by step. A lifetime is a subject, and an episode a session."""
     lifetimes = whole_number("lifetimes", lifetimes, 1, MOST_RECORDED_STEPS)
     task = load_task(world, settings)
-    candidate = Candidates.one(task.space.weights(reward), task.agent)
-    return log_lives(Engine(task, seed, workers), candidate, lifetimes, task.family.life.steps)
-
-
-def log_lives(engine: Engine, candidate: Candidates, lifetimes: int, steps: int) -> Log:
-    """The first `steps` of each of the first `lifetimes`."""
+    candidate, steps = Candidates.one(task.space.weights(reward), task.agent), task.family.life.steps
     if lifetimes * steps > MOST_RECORDED_STEPS:
         raise InputError(f"At most {MOST_RECORDED_STEPS:,} steps can be recorded, not {lifetimes * steps:,}.")
-    family, tables = engine.task.family, engine.tables
+    engine = Engine(task, seed, workers)
+    family, tables = task.family, engine.tables
     trace = engine.trace(candidate, range(lifetimes), steps).ravel()
     outcomes = tables.outcomes[trace["outcome"]]
 
     action_of = np.repeat(np.arange(len(tables.offsets) - 1) % len(family.actions), np.diff(tables.offsets))
     labels: dict[str, int] = {}
     observation_of = np.zeros(len(tables.seen), np.int64)
-    for world, blocks in zip(family.worlds, tables.blocks, strict=True):
-        numbers = np.array([labels.setdefault(_label(percept), len(labels)) for percept in world.percepts])
+    for each, blocks in zip(family.worlds, tables.blocks, strict=True):
+        numbers = np.array([labels.setdefault(_label(percept), len(labels)) for percept in each.percepts])
         for block in blocks:
-            observation_of[block + 1 : block + 1 + len(world.observation)] = numbers[world.observation]
+            observation_of[block + 1 : block + 1 + len(each.observation)] = numbers[each.observation]
 
     return Log.of(
         subject=Symbols(np.repeat(np.arange(lifetimes), steps), tuple(map(str, range(lifetimes)))),

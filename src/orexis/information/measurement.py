@@ -137,10 +137,10 @@ def measure(
         table = read_log(table, **roles, order=order, missing=missing)
     elif any(given is not None for given in (*roles.values(), order, missing)):
         raise InputError("A Log already knows its roles, so it takes no column names.")
-    return measure_log(table, workers, Meter(progress, "Measuring", 2 * len(table)))
+    return _measure_log(table, workers, Meter(progress, "Measuring", 2 * len(table)))
 
 
-def measure_log(log: Log, workers: int, meter: Meter) -> Measurement:
+def _measure_log(log: Log, workers: int, meter: Meter) -> Measurement:
     abandoned = threading.Event()
 
     def check_in() -> None:

@@ -10,6 +10,7 @@ from orexis.core.errors import InputError
 
 def check_writable(folder: Path) -> None:
     """Fails before a long job rather than after it, and creates nothing."""
+    folder = Path(os.path.expanduser(folder))
     existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
     if not existing.is_dir():
         raise InputError(f"Can't write to {folder}: {existing} isn't a folder.")

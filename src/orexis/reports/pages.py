@@ -2,48 +2,35 @@
 
 import json
 import shlex
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from functools import singledispatch
 
-from matplotlib.figure import Figure
-
+from orexis.agents.kinds import as_kind
+from orexis.capacities.result import Capacity
 from orexis.core.errors import InputError
-from orexis.core.result import Result, Summary
+from orexis.core.result import Result
 from orexis.engine.evaluation import Evaluation
 from orexis.information.measurement import Measurement
-from orexis.reports import figures
+from orexis.profiles.curve import Curve
+from orexis.profiles.results import Profile
+from orexis.reports import figures, profile_pages
+from orexis.reports.page import TRIANGLE, Page, Row, Section, as_cells
 from orexis.searches.result import SearchResult
+from orexis.studies.findings import Study
 from orexis.tasks.builtin import BUILT_IN
-
-Row = Mapping[str, object]
-
-
-@dataclass(frozen=True)
-class Section:
-    heading: str
-    paragraphs: Sequence[str]
-    figure: tuple[str, Figure] | None = None  # with its file's stem
-    command: str | None = None
-    table: list[list[str]] | None = None
-
-
-@dataclass(frozen=True)
-class Page:
-    summary: Summary
-    sections: list[Section]
-    tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)  # by file stem
-
-
-_RATES = (
-    "Plasticity is how far what a subject sees shapes what it does, and empowerment how far what it does shapes what "
-    "it sees. Their sum can't pass the triangle's long side. Bars are 95% intervals."
-)
 
 
 @singledispatch
 def page_of(result: Result) -> Page:
-    raise InputError(f"A report needs the result of evaluate, search or measure, not a {type(result).__name__}.")
+    if not isinstance(result, Result):
+        raise InputError(f"A report needs the result of a command, such as search, not a {type(result).__name__}.")
+    return Page(result.summary(), [])
+
+
+page_of.register(Profile, profile_pages.profile_page)
+page_of.register(Curve, profile_pages.curve_page)
+page_of.register(Capacity, profile_pages.capacity_page)
+page_of.register(Study, profile_pages.study_page)
 
 
 @page_of.register
@@ -66,24 +53,20 @@ def _(result: SearchResult) -> Page:
         ],
         ("search-progress", figures.search_progress({name: each.milestones for name, each in both.items()})),
     )
-    recorded = Section(
-        "What the two learners are like",
-        [
-            f"{_RATES} Each dot is one recorded life, measured from its first "
-            f"{result.best.recorded.subjects[0].steps:,} actions and observations as any log would be.",
-            "These rates know nothing of the learner's internals, and each learner explores at its own tuned rate. "
-            "To compare the rewards alone, search with agent.epsilon held fixed.",
-        ],
-        ("triangle", figures.triangle({name: each.recorded for name, each in both.items()})),
-    )
-    reward = _reward_section("The winning reward", result.best.confirmed)
-    return Page(result.summary(), [reward, *_fitness_sections(lives), progress, recorded], _fitness_tables(lives))
+    sections = [_reward_section("The winning reward", result.best.confirmed), *_fitness_sections(lives), progress]
+    tables = _fitness_tables(lives)
+    if result.best.profile and result.baseline.profile:
+        curves = {"Best reward": result.best.profile}
+        curves |= {} if result.baseline is result.best else {"Baseline": result.baseline.profile}
+        sections += profile_pages.curve_sections(curves, result.profile_note)
+        tables |= profile_pages.curve_tables(curves)
+    return Page(result.summary(), sections, tables)
 
 
 @page_of.register
 def _(result: Measurement) -> Page:
     sections = [
-        Section("The subjects", [_RATES], ("triangle", figures.triangle({"Subjects": result}))),
+        Section("The subjects", [f"{TRIANGLE} Bars are 95% intervals."], ("triangle", figures.triangle(result))),
         Section(
             "Method",
             [
@@ -100,8 +83,7 @@ def _(result: Measurement) -> Page:
         sections.append(Section("Each subject", [], table=result.subject_rows()))
     rows = [
         {"subject": each.subject, "steps": each.steps, "sessions": each.sessions}
-        | _spread("plasticity", each.plasticity.to_dict())
-        | _spread("empowerment", each.empowerment.to_dict())
+        | as_cells(plasticity=each.plasticity, empowerment=each.empowerment)
         for each in result.subjects
     ]
     return Page(result.summary(most=0), sections, {"subject-rates": rows})
@@ -124,6 +106,9 @@ def _reward_section(heading: str, evaluation: Evaluation) -> Section:
     lines = [f"orexis evaluate {evaluation.task.name} --lifetimes {evaluation.lifetimes} --seed {evaluation.seed}"]
     lines.append(f"--reward {','.join(str(weight).removesuffix('.0') for weight in evaluation.reward)}")
     options, agent, _ = BUILT_IN[evaluation.task.name]
+    if evaluation.agent.kind != agent.kind:
+        agent = as_kind(agent, evaluation.agent.kind)
+        lines.append(f"--set agent.kind={agent.kind}")
     used = {"world": (evaluation.task.options, options), "agent": (evaluation.agent.model_dump(mode="json"), agent)}
     for section, (settings, defaults) in used.items():
         for name, default in defaults.model_dump(mode="json").items():
@@ -155,13 +140,9 @@ def _fitness_sections(lives: Mapping[str, Evaluation]) -> list[Section]:
 def _fitness_tables(lives: Mapping[str, Evaluation]) -> dict[str, list[Row]]:
     return {
         stem: [
-            {"learner": name, column: key} | _spread("fitness", fitness.to_dict())
+            {"learner": name, column: key} | as_cells(fitness=fitness)
             for name, evaluation in lives.items()
             for key, fitness in getattr(evaluation, attribute).items()
         ]
         for stem, column, attribute in (("fitness-over-life", "step", "curve"), ("fitness-by-world", "world", "worlds"))
     }
-
-
-def _spread(name: str, estimate: Mapping[str, float]) -> dict[str, str | float]:
-    return {name: estimate["value"], f"{name}_low": estimate["low"], f"{name}_high": estimate["high"]}

@@ -13,9 +13,10 @@ from matplotlib.figure import Figure
 
 from orexis.core import VERSION
 from orexis.core.result import Result
-from orexis.reports.figures import STYLE
+from orexis.reports.canvas import STYLE
 from orexis.reports.folder import write_files
-from orexis.reports.pages import Row, page_of
+from orexis.reports.page import Row
+from orexis.reports.pages import page_of
 
 
 def write_report(result: Result, folder: str | os.PathLike[str]) -> Path:
@@ -25,7 +26,7 @@ def write_report(result: Result, folder: str | os.PathLike[str]) -> Path:
         files = {"result.json": f"{result.to_json()}\n".encode()}
         for stem, figure in filter(None, (section.figure for section in page.sections)):
             files |= {f"{stem}.{kind}": _drawn(figure, kind) for kind in ("svg", "png")}
-    files |= {f"{stem}.csv": _csv(rows) for stem, rows in page.tables.items()}
+    files |= {f"{stem}.csv": _csv(rows) for stem, rows in page.tables.items() if rows}
 
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("orexis.reports", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True

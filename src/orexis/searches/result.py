@@ -7,7 +7,7 @@ from orexis.agents.agent import Agent
 from orexis.core.estimate import Estimate
 from orexis.core.result import Result, Summary, counted
 from orexis.engine.evaluation import Evaluation
-from orexis.information.measurement import Measurement
+from orexis.profiles.curve import Curve
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,11 @@ class Milestone:
 
 @dataclass(frozen=True, eq=False)
 class Contender:
-    """The winner of one race. `recorded` has the rates from a log of a few of its lives."""
+    """The winner of one race. `profile` is its curve over a life, when it explores as the best does."""
 
     confirmed: Evaluation
     milestones: tuple[Milestone, ...]
-    recorded: Measurement
+    profile: Curve | None = None
 
     @property
     def reward(self) -> tuple[float, ...]:
@@ -44,7 +44,10 @@ class Contender:
 
     def to_dict(self) -> dict[str, Any]:
         progress = [milestone.to_dict() for milestone in self.milestones]
-        return self.confirmed.outcome_to_dict() | {"progress": progress, "recorded": self.recorded.to_dict()}
+        return self.confirmed.outcome_to_dict() | {
+            "progress": progress,
+            "profile": self.profile and self.profile.to_dict(),
+        }
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,6 +59,7 @@ class SearchResult(Result):
     best: Contender
     baseline: Contender
     difference: Estimate
+    profile_note: str = ""
 
     @property
     def lifetimes(self) -> int:
@@ -92,6 +96,7 @@ class SearchResult(Result):
 
     def summary(self) -> Summary:
         both, confirmed = (self.best, self.baseline), self.best.confirmed
+        last = [each.profile.curve[-1] for each in both if each.profile]
         return Summary(
             f"The best reward for {confirmed.task.name}",
             [
@@ -105,13 +110,16 @@ class SearchResult(Result):
                     [f"Learner's {name}", *(f"{getattr(each.agent, name):g}" for each in both)]
                     for name in confirmed.agent.tunable
                 ),
-                ["Plasticity, bits a step", *(str(each.recorded.plasticity) for each in both)],
-                ["Empowerment, bits a step", *(str(each.recorded.empowerment) for each in both)],
+                *(
+                    [f"{name.capitalize()}, bits in the last {counted(last[0].last - last[0].first + 1, 'step')}"]
+                    + [str(each.estimates[name]) for each in last]
+                    for name in ("plasticity", "empowerment")
+                    if last
+                ),
             ],
             [
                 self.verdict,
                 f"Each was chosen from {counted(self.candidates, 'candidate')} on {self.lifetimes:,} lifetimes and "
-                f"confirmed on {confirmed.lifetimes:,} fresh ones, with seed {confirmed.seed}. The rates come from "
-                f"{len(self.best.recorded.subjects)} recorded lives.",
+                f"confirmed on {confirmed.lifetimes:,} fresh ones, with seed {confirmed.seed}. {self.profile_note}",
             ],
         )

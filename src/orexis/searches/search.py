@@ -1,17 +1,19 @@
 """`search`: the reward under which a learner earns the most fitness."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
 
-from orexis.core.errors import unknown, whole_number
+from orexis.core.errors import InputError, unknown, whole_number
 from orexis.core.estimate import stratified_mean
 from orexis.core.progress import Meter, Progress
 from orexis.engine.engine import Engine
 from orexis.engine.evaluation import MOST_LIFETIMES, assess
-from orexis.engine.recording import log_lives
-from orexis.information.measurement import measure_log
+from orexis.profiles.curve import curve_of
+from orexis.profiles.simulation import Simulation
+from orexis.profiles.solving import Solver
 from orexis.searches.race import Round, race, schedule
 from orexis.searches.result import Contender, Milestone, SearchResult
 from orexis.searches.space import SearchSpace
@@ -20,8 +22,7 @@ from orexis.tasks.task import Task
 
 METHODS = ("race",)
 _MILESTONE_LIFETIMES = 240
-_RECORDED_LIVES = 6
-_RECORDED_STEPS = 20_000
+_PROFILE_PRECISION = 0.15
 
 
 def search(
@@ -55,7 +56,8 @@ def search(
     # The two lived the same lifetimes, so the luck that they share cancels.
     paired = best.confirmed.fitness_by_lifetime - baseline.confirmed.fitness_by_lifetime
     difference = stratified_mean(paired, engine.worlds(range(lifetimes)), task.family.probabilities)
-    return SearchResult(method, rounds[0].candidates, best, baseline, difference)
+    result = SearchResult(method, rounds[0].candidates, best, baseline, difference)
+    return _profiled(result, Solver(precision=_PROFILE_PRECISION, seed=seed, workers=workers, progress=progress))
 
 
 def _contend(
@@ -71,10 +73,27 @@ def _contend(
     meter = Meter(progress, f"Confirming the {name}", sum(sizes))
     checks = [assess(engine, leader, size, meter) for leader, size in zip(leaders, sizes, strict=True)]
     milestones = zip(rounds, spent, checks, strict=True)
-
-    log = log_lives(engine, leaders[-1], _RECORDED_LIVES, min(engine.task.family.life.steps, _RECORDED_STEPS))
     return Contender(
-        confirmed=checks[-1],
-        milestones=tuple(Milestone(each.candidates, total, check.fitness) for each, total, check in milestones),
-        recorded=measure_log(log, engine.workers, Meter(progress, f"Measuring the {name}'s lives", 2 * len(log))),
+        checks[-1], tuple(Milestone(each.candidates, total, check.fitness) for each, total, check in milestones)
+    )
+
+
+def _profiled(result: SearchResult, solver: Solver) -> SearchResult:
+    """Both learners explore as the winner does, since exploration alone sets the ceiling on empowerment."""
+    setting = result.best.agent.exploration
+    shared = {setting: getattr(result.best.agent, setting)} if setting else {}
+
+    def with_curve(contender: Contender, whose: str) -> Contender:
+        task = replace(contender.confirmed.task, agent=contender.agent.changed("agent", shared))
+        curve = curve_of(Simulation(task, np.array(contender.reward)), "behavioural", None, solver, whose)
+        return replace(contender, profile=curve)
+
+    try:
+        best = with_curve(result.best, "the winner's ")
+        baseline = best if result.baseline is result.best else with_curve(result.baseline, "the baseline's ")
+    except InputError as error:  # which mustn't cost the user the search
+        return replace(result, profile_note=f"The learners could not be profiled. {error}")
+    held = "".join(f", with both learners at the winner's {name} of {value:g}" for name, value in shared.items())
+    return replace(
+        result, best=best, baseline=baseline, profile_note=f"Plasticity and empowerment come from the rules{held}."
     )

@@ -5,8 +5,10 @@ from dataclasses import replace
 from itertools import combinations_with_replacement
 
 from orexis.agents.agent import Agent
+from orexis.agents.kinds import as_kind
 from orexis.agents.q_learning import QLearning
 from orexis.core.errors import InputError, unknown
+from orexis.core.settings import by_section
 from orexis.rewards.features import Table
 from orexis.rewards.space import RewardSpace
 from orexis.tasks.task import Task
@@ -64,13 +66,7 @@ BUILT_IN: Mapping[str, tuple[WorldOptions, Agent, RewardSpace]] = {
 
 def load_task(world: str | Task, settings: Mapping[str, object] | None = None) -> Task:
     """The task of that name, or the given one, with dotted `settings` such as `agent.alpha` applied and held."""
-    changes: dict[str, dict[str, object]] = {"agent": {}, "world": {}}
-    for key, value in (settings or {}).items():
-        section, _, name = key.partition(".")
-        if section not in changes or not name:
-            raise InputError(f"Unknown setting {key!r}. Settings begin with 'agent.' or 'world.'.")
-        changes[section][name] = value
-
+    changes = by_section(settings, "agent", "world")
     if isinstance(world, Task):
         if changes["world"]:
             raise InputError(f"The worlds of {world.name!r} are already built, so they take no settings.")
@@ -82,5 +78,5 @@ def load_task(world: str | Task, settings: Mapping[str, object] | None = None) -
         defaults, agent, space = BUILT_IN[name]
         options = defaults.changed("world", changes["world"])
         task = Task(name, options.family(), agent, space, options.model_dump(mode="json"))
-    agent = task.agent.changed("agent", changes["agent"])
+    agent = as_kind(task.agent, changes["agent"].pop("kind", task.agent.kind)).changed("agent", changes["agent"])
     return replace(task, agent=agent, held=task.held.union(changes["agent"]))

@@ -1,5 +1,6 @@
-"""A Bernoulli bandit. The payoff is both the observation and the fitness."""
+"""A Bernoulli bandit. The payoff is both the observation and the fitness. The arms may swap, unseen."""
 
+from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
@@ -10,18 +11,28 @@ from orexis.worlds.tabulate import tabulate
 from orexis.worlds.world import Family, Life
 
 
+class Seen(NamedTuple):
+    payoff: int
+
+
 class State(NamedTuple):
     payoff: int
+    swapped: bool = False
 
 
 class Bandit(WorldOptions):
     steps: Steps = 1_000
     arms: Annotated[tuple[Probability, ...], Field(min_length=1, max_length=1_000)] = (0.4, 0.7)
+    swap: Probability = 0.0
 
     def family(self) -> Family:
-        chances = {f"arm {number}": chance for number, chance in enumerate(self.arms, 1)}
+        places = {f"arm {place + 1}": place for place in range(len(self.arms))}
 
-        def pull(state: State, arm: str) -> list[tuple[float, State, float]]:
-            return [(1 - chances[arm], State(0), 0), (chances[arm], State(1), 1)]
+        def pull(state: State, arm: str) -> Iterator[tuple[float, State, float]]:
+            pays = self.arms[-1 - places[arm] if state.swapped else places[arm]]
+            for swapped, chance in ((state.swapped, 1 - self.swap), (not state.swapped, self.swap)):
+                yield chance * (1 - pays), State(0, swapped), 0
+                yield chance * pays, State(1, swapped), 1
 
-        return Family((tabulate("bandit", list(chances), {State(0): 1.0}, {1: pull}),), Life(self.steps))
+        world = tabulate("bandit", list(places), {State(0): 1.0}, {1: pull}, lambda state: Seen(state.payoff))
+        return Family((world,), Life(self.steps))

@@ -1,12 +1,14 @@
 """Grids drawn in text. Cells are (row, column), from the top left."""
 
 Cell = tuple[int, int]
+# Where each move leads from each cell.
+Grid = dict[Cell, dict[str, Cell]]
 
 MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 
 
-def read_grid(drawing: str) -> dict[Cell, dict[str, Cell]]:
-    """Where each move leads from each cell. Cells sit at the odd lines and columns, with walls (#) between."""
+def read_grid(drawing: str) -> Grid:
+    """Cells sit at the odd lines and columns, with walls (#) between."""
     lines = [line.strip() for line in drawing.strip().splitlines()]
     return {
         (row, column): {

@@ -1,5 +1,6 @@
 """Turns rules written as plain functions into a `World`, by visiting every reachable state."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
@@ -22,15 +23,20 @@ def tabulate(
     phases: Mapping[int, Rules[State]],
     observe: Callable[[State], Percept] = lambda state: state,
     is_terminal: Callable[[State], bool] = lambda state: False,
+    horizon: float = math.inf,
 ) -> World:
-    """`phases` maps each phase's first step, counted from 1, to its rules."""
+    """`phases` maps each phase's first step, counted from 1, to its rules.
+
+    An endless world needs a `horizon`: states that many steps from the nearest start lead only to themselves.
+    """
     states = list(start)
     index = {state: i for i, state in enumerate(states)}
     outcomes: dict[int, list[tuple[float, int, float]]] = {first: [] for first in sorted(phases)}
     offsets = {first: [0] for first in phases}
-    terminal = []
-    for state in states:  # grows as new states are reached
-        terminal.append(ends := is_terminal(state))
+    terminal, depths = [], [0] * len(states)
+    for state, depth in zip(states, depths, strict=True):  # both grow as new states are reached
+        terminal.append(is_terminal(state))
+        ends = terminal[-1] or depth >= horizon
         for first, found in outcomes.items():
             for action in actions:
                 for chance, reached, fitness in [(1.0, state, 0.0)] if ends else phases[first](state, action):
@@ -39,6 +45,7 @@ def tabulate(
                     number = index.setdefault(reached, len(states))
                     if number == len(states):
                         states.append(reached)
+                        depths.append(depth + 1)
                     found.append((chance, number, fitness))
                 offsets[first].append(len(found))
         if len(states) > MOST_STATES:
@@ -54,6 +61,7 @@ def tabulate(
         start=np.array([start.get(state, 0.0) for state in states], np.float64),
         terminal=np.array(terminal, np.bool_),
         phases=tuple(_phase(first, offsets[first], found) for first, found in outcomes.items()),
+        states=tuple(states),
     )
 
 

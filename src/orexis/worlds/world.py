@@ -45,6 +45,7 @@ class World:
     start: NDArray[np.float64]
     terminal: NDArray[np.bool_]
     phases: tuple[Phase, ...]
+    states: tuple[Any, ...]  # as the rules named them
 
     def __post_init__(self) -> None:
         if not _are_distributions(self.start, np.zeros(len(self.start), np.int64), 1)[0]:
@@ -56,6 +57,9 @@ class World:
             raise InputError(f"In world {self.name!r}, phases must begin at step 1 and follow in order.")
         for phase in self.phases:
             self._check(phase)
+
+    def phase_at(self, step: int) -> Phase:
+        return next(phase for phase in reversed(self.phases) if phase.first_step <= step)
 
     def _check(self, phase: Phase) -> None:
         sound = _are_distributions(phase.probability, phase.row, len(self.start) * len(self.actions))

@@ -1,0 +1,142 @@
+"""Capdepuy's feedback empowerment: the most directed information from n actions, each chosen on what was seen."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orexis.capacities.solver import Array, negative_entropy, solve_batch
+from orexis.capacities.transitions import Transitions
+from orexis.core.errors import InputError
+from orexis.core.numbering import Indices, number_rows
+from orexis.core.threads import spread
+
+MOST_HISTORIES = 2_000_000
+_TREE_TOLERANCE = 1e-6  # nats
+_TREE_STEPS = 5_000
+
+
+def feedback_bounds(
+    moves: Transitions, states: Indices, steps: int, workers: int, on_done: Callable[[float], None]
+) -> NDArray[np.float64]:
+    """The lower and the upper bound for each of `states`, in bits."""
+    every = moves.outcomes(np.arange(len(moves.world.start)))
+    by_state = number_rows(every.origin, every.reached)[1]
+    if len(by_state) == len(number_rows(every.origin, moves.world.observation[every.reached])[1]):
+        return visible_bounds(moves, steps, lambda: on_done(len(states) / steps))[states]
+
+    found: list[tuple[float, float]] = []
+    stop = np.zeros(1, np.bool_)
+
+    def collect(bounds: tuple[float, float]) -> None:
+        found.append(bounds)
+        on_done(1)
+
+    spread(lambda s: _tree_bounds(_tree(moves, s, steps), stop), states, workers, collect, lambda: stop.fill(True))
+    return np.array(found)
+
+
+def visible_bounds(moves: Transitions, steps: int, on_step: Callable[[], None] = lambda: None) -> NDArray[np.float64]:
+    """For every state, if observations reveal the next state. If they don't, these are upper bounds.
+
+    By dynamic programming: Vₙ(s) = max over p(a) of I(A; next state | s) + E Vₙ₋₁(next state).
+    """
+    every = moves.outcomes(np.arange(len(moves.world.start)))
+    pair, first = number_rows(every.origin, every.reached)
+    place = pair - np.searchsorted(every.origin[first], every.origin)
+    channels = moves.matrices(every, place)
+    reached = np.zeros(channels.shape[::2], np.int64)
+    reached[every.origin, place] = every.reached
+
+    kind, gains = number_rows(channels.reshape(len(channels), -1))[0], negative_entropy(channels)
+    value, gap = np.zeros(len(channels)), 0.0
+    for _ in range(steps):
+        later = (channels @ value[reached][..., None])[..., 0] * math.log(2)
+        best = later.max(axis=1, keepdims=True)
+        same, example = number_rows(kind, np.round(later - best, 13) + 0.0)
+        low, high, _ = solve_batch(channels[example], (gains + later - best)[example])
+        value, gap = low[same] + best[:, 0] / math.log(2), gap + float((high - low).max())
+        on_step()
+    return np.column_stack([value, value + gap])
+
+
+class _Tree(NamedTuple):
+    """The histories from one state. At each step, history `h` and action `a` make choice `h * actions + a`."""
+
+    actions: int
+    choice: list[Indices]  # by step and history: the choice that it follows
+    chance: list[Array]  # by step and history: of its last observation, given the rest
+    seen: Indices  # by whole history: a number for its observations
+    likelihood: Array  # by whole history: the product of its chances
+
+
+def _tree(moves: Transitions, start: int, steps: int) -> _Tree:
+    history, state, belief = np.zeros(1, np.int64), np.array([start]), np.ones(1)
+    seen, likelihood, choices, chances = history, belief, [], []
+    for step in range(steps):
+        outcomes = moves.outcomes(state)
+        choice = history[outcomes.origin] * moves.actions + outcomes.action
+        observation, weight = moves.world.observation[outcomes.reached], belief[outcomes.origin] * outcomes.probability
+        history, first = number_rows(choice, observation)
+        if len(first) > MOST_HISTORIES:
+            raise InputError(
+                f"This world has hidden state, and {steps} steps with feedback make more than {MOST_HISTORIES:,} "
+                f"histories. Use at most {step}."
+            )
+        choices.append(choice[first])
+        chances.append(chance := np.bincount(history, weight).astype(np.float64))
+        parent = choice[first] // moves.actions
+        seen, likelihood = number_rows(seen[parent], observation[first])[0], likelihood[parent] * chance
+        pair, first = number_rows(history, outcomes.reached)
+        history, state = history[first], outcomes.reached[first]
+        belief = np.bincount(pair, weight) / chance[history]
+    return _Tree(moves.actions, choices, chances, seen, likelihood)
+
+
+def _tree_bounds(tree: _Tree, stop: NDArray[np.bool_]) -> tuple[float, float]:
+    """Blahut–Arimoto with feedback (Naiss and Permuter 2013), with Nesterov's momentum, restarted when it fails."""
+    low, high = 0.0, math.inf
+    scores = previous = np.zeros(len(tree.seen))
+    run, last = 0, -math.inf
+    for _ in range(_TREE_STEPS):
+        log_policy = _best_policy(tree, scores)
+        joint = np.exp(log_policy) * tree.likelihood
+        gain = np.log(tree.likelihood / np.maximum(np.bincount(tree.seen, joint), 1e-300)[tree.seen])
+        value = float(joint @ gain)
+        low, high = max(low, value), min(high, _best_mean(tree, gain))
+        if high - low <= _TREE_TOLERANCE or stop[0]:
+            break
+        run, last = (run + 1 if value >= last else 0), value
+        improved = log_policy + gain
+        scores, previous = improved + run / (run + 3) * (improved - previous), improved
+    return low / math.log(2), high / math.log(2)
+
+
+def _by_action(tree: _Tree, step: int, values: Array) -> Array:
+    """The mean of each next history's value, by history and action."""
+    return (
+        np.bincount(tree.choice[step], tree.chance[step] * values)
+        .astype(np.float64, copy=False)
+        .reshape(-1, tree.actions)
+    )
+
+
+def _best_policy(tree: _Tree, scores: Array) -> Array:
+    """Of the policy that maximises its entropy plus the mean score: each history's log-probability of its actions."""
+    logs = []
+    for step in reversed(range(len(tree.choice))):
+        values = _by_action(tree, step, scores)
+        scores = np.logaddexp.reduce(values, axis=1)
+        logs.append(values - scores[:, None])
+    total = np.zeros(1)
+    for choice, log in zip(tree.choice, reversed(logs), strict=True):
+        total = (total[:, None] + log).ravel()[choice]
+    return total
+
+
+def _best_mean(tree: _Tree, scores: Array) -> float:
+    for step in reversed(range(len(tree.choice))):
+        scores = _by_action(tree, step, scores).max(axis=1)
+    return float(scores[0])

@@ -1,0 +1,42 @@
+"""The options that commands share."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from orexis.core.errors import InputError
+
+World = Annotated[str, Argument(help="bandit, boxes or boxes-constant.")]
+Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result, with any number of workers.")]
+NoSeed = Annotated[int, Option(metavar="N", help="No effect: this command draws no random numbers.")]
+RewardText = Annotated[
+    str, Option(metavar="NAME|W1,W2,...", help="Weights, or fitness. boxes adds simple, fitness-based and paper.")
+]
+Workers = Annotated[int | None, Option(metavar="N", help="Threads to use.", show_default="all cores")]
+Json = Annotated[bool, Option("--json", help="Print the result alone, as JSON.")]
+Output = Annotated[
+    Path | None, Option("-o", "--output", metavar="DIR", help="Write a report, figures and result.json here.")
+]
+Set = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Fix a setting, such as agent.alpha=0.5 or world.steps=30000."),
+]
+
+
+def parsed(assignments: list[str] | None) -> dict[str, object]:
+    settings = {}
+    for assignment in assignments or ():
+        key, _, value = assignment.partition("=")
+        try:
+            settings[key.strip()] = tomllib.loads(f"value = {value}")["value"]
+        except tomllib.TOMLDecodeError:
+            if re.fullmatch(r"[A-Za-z][\w-]*", value):  # the shell has eaten the quotes
+                settings[key.strip()] = value
+                continue
+            raise InputError(
+                f'--set takes KEY=VALUE with a TOML value, such as 0.5, true, "text" or [0.3,0.8], not {assignment!r}.'
+            ) from None
+    return settings

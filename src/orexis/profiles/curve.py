@@ -1,0 +1,140 @@
+"""The two measures over a life, in short windows that are each given the whole past."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from orexis.capacities.feedback import visible_bounds
+from orexis.capacities.transitions import Transitions
+from orexis.core.errors import InputError, whole_number
+from orexis.core.estimate import Estimate, stratified_mean
+from orexis.core.result import Result, Summary, counted
+from orexis.profiles.definitions import Interval, ceiling_of, empowerment_of, plasticity_of
+from orexis.profiles.filters import Filters
+from orexis.profiles.measures import plasticity_name
+from orexis.profiles.results import Effort
+from orexis.profiles.simulation import MOST_STEPS, Simulation
+from orexis.profiles.solving import Solver
+
+WINDOW = 10
+PRECISION = 0.1
+_POINTS = 41
+_MOST_WINDOW = 10_000
+_LISTED = 11
+_STEPS_FOR_POTENTIAL = 10**7  # over all its lifetimes, within these limits on their number:
+_LIFETIMES_FOR_POTENTIAL = 32, 2_000
+_VALUES = ("plasticity", "empowerment", "ceiling", "potential")
+
+
+@dataclass(frozen=True)
+class Window:
+    """In bits over steps `first` to `last`.
+
+    `ceiling` is the entropy of the agent's actions. `potential` is the empowerment that the best agent would have
+    from the states that this one is in, were every state visible.
+    """
+
+    first: int
+    last: int
+    plasticity: Estimate
+    empowerment: Estimate
+    ceiling: Estimate
+    potential: Estimate
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        return {name: getattr(self, name) for name in _VALUES}
+
+    def cells(self) -> list[str]:
+        limits = (f"{each.value:.3g}" for each in (self.ceiling, self.potential))
+        return [f"{self.first:,} to {self.last:,}", str(self.plasticity), str(self.empowerment), *limits]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"first": self.first, "last": self.last} | {name: x.to_dict() for name, x in self.estimates.items()}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Curve(Result):
+    setup: Mapping[str, Any]
+    kind: str
+    window: int
+    bound: float
+    curve: tuple[Window, ...]
+    efforts: Mapping[str, Effort]
+
+    @property
+    def plasticity_name(self) -> str:
+        return plasticity_name(self.kind)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self.setup,
+            "kind": self.kind,
+            "window": self.window,
+            "bound": self.bound,
+            "curve": [each.to_dict() for each in self.curve],
+            "details": {name: each.to_dict() for name, each in self.efforts.items()},
+        }
+
+    def summary(self) -> Summary:
+        last = len(self.curve) - 1
+        listed = [self.curve[i] for i in np.linspace(0, last, min(_LISTED, last + 1)).round().astype(int)]
+        names = self.plasticity_name, "Empowerment"
+        return Summary(
+            f"Plasticity and empowerment over a life in {self.setup['world']}",
+            [
+                ["Steps", *names, "Its ceiling", "Its potential"],
+                *(each.cells() for each in listed),
+            ],
+            [
+                f"Values are in bits over a window of {counted(self.window, 'step')}, given the whole past before it. "
+                f"The table has {len(listed)} of the {counted(len(self.curve), 'window')}.",
+                "Empowerment can't pass its ceiling, the chance left in the agent's actions. Its potential is what "
+                "the best agent would have in the same states.",
+                " ".join(effort.in_words(name) for name, effort in zip(names, self.efforts.values(), strict=True)),
+            ],
+        )
+
+
+def curve_of(source: Simulation, kind: str, window: int | None, solver: Solver, whose: str = "") -> Curve:
+    steps = source.task.family.life.steps
+    if steps > MOST_STEPS:
+        raise InputError(f"A curve takes a life of at most {MOST_STEPS:,} steps. Shorten it with world.steps.")
+    if solver.method == "exact":
+        raise InputError("A curve is found by particles. For exact values, give the observations and the actions.")
+    window = whole_number("window", min(WINDOW, steps) if window is None else window, 1, min(steps, _MOST_WINDOW))
+    firsts = np.linspace(0, steps - window, min(_POINTS, steps // window)).round().astype(int) + 1
+    windows = [Interval(first, first + window - 1) for first in firsts.tolist()]
+
+    filters, count = solver.filters(source), len(windows)
+    asked = [plasticity_of(each, each, kind, whole_past=True) for each in windows]
+    plastic = solver.sample(filters, asked, count, f"{whose}plasticity", PRECISION)
+    asked = [measure(each, each) for measure in (empowerment_of, ceiling_of) for each in windows]
+    powerful = solver.sample(filters, asked, count, f"{whose}empowerment", PRECISION)
+
+    sums = [Estimate(*each[-1].tolist()) for each in plastic.terms + powerful.terms]
+    columns = sums[:count], sums[count : 2 * count], sums[2 * count :], _potentials(filters, windows)
+    return Curve(
+        setup=source.to_dict() | {"seed": solver.seed},
+        kind=kind,
+        window=window,
+        bound=source.bound(windows[0], windows[0]),
+        curve=tuple(Window(*steps, *values) for steps, *values in zip(windows, *columns, strict=True)),
+        efforts={"plasticity": plastic.effort, "empowerment": powerful.effort},
+    )
+
+
+def _potentials(filters: Filters, windows: list[Interval]) -> list[Estimate]:
+    family = filters.simulation.task.family
+    lifetimes = range(int(np.clip(_STEPS_FOR_POTENTIAL // family.life.steps, *_LIFETIMES_FOR_POTENTIAL)))
+    born_in, states = filters.states([each.first for each in windows], lifetimes)
+    values = np.empty(states.shape)
+    for i, world in enumerate(family.worlds):
+        phases = [world.phase_at(each.first) for each in windows]
+        by_state = {each: visible_bounds(Transitions(world, each), len(windows[0].steps))[:, 0] for each in set(phases)}
+        for column, phase in enumerate(phases):
+            values[born_in == i, column] = by_state[phase][states[born_in == i, column]]
+    return [stratified_mean(each, born_in, family.probabilities).clipped(0, math.inf) for each in values.T]

@@ -1,0 +1,93 @@
+"""`Interaction`: an agent in a world, each built in or given as a plain function."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orexis.core.errors import InputError
+from orexis.profiles.definitions import KINDS, POLICY, REWARD, Entropy, Interval, dilemma_bound
+from orexis.profiles.exact import enumerate_mean
+from orexis.profiles.histories import Chances, FunctionWorld, Histories, History, Surroundings, TableWorld
+from orexis.profiles.joint import Joint
+from orexis.profiles.simulation import MOST_STEPS, Simulation
+from orexis.profiles.source import Source
+from orexis.rewards.space import Reward
+from orexis.tasks.builtin import load_task
+from orexis.tasks.task import Task
+
+_READOUTS = {POLICY: "policy", REWARD: "reward"}
+
+
+@dataclass(frozen=True, eq=False)
+class Interaction:
+    """An agent in a world.
+
+    `agent` is a built-in kind, None for the world's own learner, or a function `agent(history)`. `world` is a built-in
+    name, or a function `world(history, action)`. A history is a tuple of (action, observation) pairs, and each function
+    returns probabilities: a list, or a dict by label.
+
+    An agent that is a function has cognitive plasticity if `policy(history)` gives its policy or internal state, and
+    reward plasticity if `reward(history)` gives the last step's reward.
+    """
+
+    agent: str | Callable[[History], Chances] | None
+    world: str | Task | Callable[[History, Any], Chances]
+    _: KW_ONLY
+    reward: Reward | Callable[[History], Hashable] | None = None
+    policy: Callable[[History], Hashable] | None = None
+    settings: Mapping[str, object] | None = None
+
+
+def source_of(given: object, reward: Reward | None = None, settings: Mapping[str, object] | None = None) -> Source:
+    """`given` is a world, an `Interaction` or a joint array."""
+    if isinstance(given, str | Task):
+        given = Interaction(None, given, reward=reward, settings=settings)
+    elif reward is not None or settings:
+        raise InputError("A reward and settings go with a world's name. An orexis.Interaction takes its own.")
+    if not isinstance(given, Interaction):
+        return Joint(given)
+    if callable(given.agent):
+        return Functions(given.agent, given)
+    if callable(given.world) or callable(given.reward) or given.policy is not None:
+        raise InputError("A world, reward or policy that is a function needs an agent that is a function too.")
+    task = load_task(given.world, {**(given.settings or {}), **({"agent.kind": given.agent} if given.agent else {})})
+    return Simulation(task, task.space.weights("fitness" if given.reward is None else given.reward))
+
+
+class Functions(Source):
+    """An agent that is a plain function."""
+
+    def __init__(self, agent: Callable[[History], Chances], pair: Interaction) -> None:
+        readouts = {stream: getattr(pair, name) for stream, name in _READOUTS.items()}
+        self._readouts = {stream: each for stream, each in readouts.items() if each is not None}
+        if not all(map(callable, self._readouts.values())):
+            raise InputError("An agent that is a function takes its reward and its policy as functions of the history.")
+        if any(callable(pair.world) or not key.startswith("world.") for key in pair.settings or {}):
+            raise InputError("A function takes no settings. They are for built-in agents and worlds.")
+
+        worlds: list[Surroundings]
+        if callable(pair.world):
+            worlds, self._weights, self._actions = [FunctionWorld(pair.world)], np.ones(1), 1
+            self.name, self.last_step, self.why_last = "a custom world", MOST_STEPS, "the last that can be profiled"
+        else:
+            task = load_task(pair.world, pair.settings)
+            built_in, family = Simulation(task, np.zeros(len(task.space.names))), task.family
+            worlds = [TableWorld(each) for each in built_in.dynamics]
+            self._weights, self._actions = family.probabilities, len(family.actions)
+            self.name, self.last_step, self.why_last = task.name, built_in.last_step, built_in.why_last
+        self._chains = [Histories(agent, world, self._readouts) for world in worlds]
+
+    def exactly(self, entropies: Sequence[Entropy], thorough: bool) -> list[NDArray[np.float64]]:
+        return enumerate_mean(self._chains, self._weights, entropies, thorough)
+
+    def bound(self, observations: Interval, actions: Interval) -> float:
+        chains = self._chains
+        seen, taken = max(len(each.world.observations) for each in chains), max(len(each.actions) for each in chains)
+        return dilemma_bound(observations, seen, actions, max(taken, self._actions))
+
+    def check_kind(self, kind: str) -> None:
+        for stream in set(KINDS[kind]).intersection(_READOUTS).difference(self._readouts):
+            raise InputError(f"For {kind} plasticity, give the Interaction a {_READOUTS[stream]}(history) function.")

@@ -1,0 +1,50 @@
+"""`profile`: what an agent whose rules are known is like."""
+
+from collections.abc import Mapping
+
+from orexis.core.errors import InputError
+from orexis.core.progress import Progress
+from orexis.profiles.curve import Curve, curve_of
+from orexis.profiles.interaction import source_of
+from orexis.profiles.measures import AgentInWorld, Request, Steps, checked_kind
+from orexis.profiles.results import Profile
+from orexis.profiles.simulation import Simulation
+from orexis.profiles.solving import Solver
+from orexis.rewards.space import Reward
+
+
+def profile(
+    world: AgentInWorld,
+    reward: Reward | None = None,
+    *,
+    observations: Steps | None = None,
+    actions: Steps | None = None,
+    kind: str = "behavioural",
+    window: int | None = None,
+    method: str = "auto",
+    precision: float | None = None,
+    particles: int | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    settings: Mapping[str, object] | None = None,
+    progress: Progress | None = None,
+) -> Profile | Curve:
+    """Plasticity and empowerment over the two intervals or, without them, over each `window` of steps in a life.
+
+    `world` is any source that `plasticity` takes. `method` is exact, particles, or auto for exact wherever that is
+    quick. Sampling goes on until the interval's half-width is `precision` times the value: by default 0.025 for
+    intervals and 0.1 for a curve. `particles` fixes their number.
+    """
+    solver = Solver(method, precision, particles, seed, workers, progress)
+    source = source_of(world, reward, settings)
+    kind = checked_kind(kind, source)
+    if observations is None and actions is None:
+        if not isinstance(source, Simulation):
+            raise InputError("A curve needs a built-in agent and world. Give the observations and the actions instead.")
+        return curve_of(source, kind, window, solver)
+    if observations is None or actions is None:
+        raise InputError("Give both the observations and the actions, or neither for the curve over the life.")
+    if window is not None:
+        raise InputError("A window is for the curve over the life. Leave it out, or leave out the intervals.")
+    request = Request(source, observations, actions, solver)
+    return Profile(source.to_dict() | {"seed": seed}, kind, request.plasticity(kind), *request.empowerment())

@@ -1,0 +1,61 @@
+"""What all the pictures share."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from orexis.core.estimate import Estimate
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+MARKERS = ("o", "s")
+WIDTH = 7.6
+STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": f"cycler(color={COLOURS})",
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 11,
+    "figure.constrained_layout.use": True,
+    "font.size": 11,
+    "legend.frameon": False,
+    "svg.hashsalt": "orexis",
+    "text.parse_math": False,
+}
+
+
+def one_panel(height: float) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(WIDTH, height))
+    return figure, figure.subplots()
+
+
+def triangle_panels(bound: float, unit: str) -> tuple[Figure, Axes, Axes]:
+    """For the whole triangle, and beside it a part. `zoom` then says which."""
+    figure = Figure(figsize=(WIDTH, 4.3))
+    whole, zoomed = figure.subplots(1, 2)
+    for axes in (whole, zoomed):
+        axes.fill([0, bound, 0], [0, 0, bound], facecolor="#f1f3f5", edgecolor="#868e96", zorder=0)
+        axes.set(xlabel=f"Plasticity ({unit})", ylabel=f"Empowerment ({unit})", box_aspect=1)
+    return figure, whole, zoomed
+
+
+def zoom(whole: Axes, zoomed: Axes, bound: float, right: float, top: float) -> None:
+    for axes, x, y, title in ((whole, bound, bound, "All that is possible"), (zoomed, right, top, "Zoomed")):
+        axes.set(xlim=(-0.03 * x, 1.02 * x), ylim=(-0.03 * y, 1.02 * y), title=title)
+    whole.plot([0, right, right, 0, 0], [0, 0, top, top, 0], color="black", linewidth=0.8, linestyle="--")
+
+
+def columns(estimates: Iterable[Estimate]) -> Any:
+    """The values, the lows and the highs."""
+    return np.array([(each.value, each.low, each.high) for each in estimates]).T
+
+
+def cross(axes: Axes, x: Any, y: Any, **style: Any) -> None:
+    axes.errorbar(x[0], y[0], xerr=abs(x[1:] - x[0]), yerr=abs(y[1:] - y[0]), **style)
+
+
+def legend(axes: Axes, named: Mapping[str, object], place: Any) -> None:
+    if len(named) > 1:
+        axes.legend(loc=place)

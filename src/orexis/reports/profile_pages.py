@@ -1,0 +1,90 @@
+"""The pages of profiles, capacities and studies."""
+
+from collections.abc import Mapping
+
+from matplotlib.figure import Figure
+
+from orexis.capacities.result import Capacity
+from orexis.profiles.curve import Curve
+from orexis.profiles.results import Profile
+from orexis.reports import profile_figures as figures
+from orexis.reports.canvas import WIDTH
+from orexis.reports.maps import capacity_maps
+from orexis.reports.page import TRIANGLE, Page, Row, Section, as_cells
+from orexis.studies.findings import Study
+
+_PARTICLES = (
+    "Each term is a difference of two entropies. Particle filters give a lower and an upper bound on each, and an "
+    "interval spans both bounds and their 95% sampling error. The learner's first values, its first observation and "
+    "the world that it was born into count as given."
+)
+
+
+def profile_page(result: Profile) -> Page:
+    both, sections = (result.plasticity, result.empowerment), []
+    if result.kind == "behavioural":
+        text = f"{TRIANGLE} The ceiling is the entropy of the agent's actions, given the whole past."
+        sections.append(Section("In the triangle", [text], ("triangle", figures.point_in_triangle(result))))
+    rows = [{"measure": x.name, "step": step} | as_cells(bits=term) for x in both for step, term in x.terms.items()]
+    if rows:
+        text = "What each step adds. Over long intervals, each point is the mean of neighbouring steps."
+        sections.append(Section("Step by step", [text], ("terms", figures.terms_by_step(result))))
+    if any(each.method != "exact" for each in both):
+        sections.append(Section("Method", [_PARTICLES]))
+    return Page(result.summary(), sections, {"terms": rows})
+
+
+def curve_page(result: Curve) -> Page:
+    curves = {"agent": result}
+    return Page(result.summary(), [*curve_sections(curves), Section("Method", [_PARTICLES])], curve_tables(curves))
+
+
+def curve_sections(curves: Mapping[str, Curve], *notes: str) -> list[Section]:
+    first = next(iter(curves.values()))
+    windows = f"Each point is a window of {first.window:,} steps, given the whole past before it."
+    over_life = "profile-over-life", figures.measures_over_life(curves)
+    sections = [Section("Plasticity and empowerment over the life", [f"{windows} Bands are 95% intervals."], over_life)]
+    if first.kind != "behavioural":  # the triangle bounds no other kind
+        return sections
+    reading = (
+        "Faint dots are windows, and the line joins their means over stages of the life. Empowerment can't pass the "
+        "ceiling, which is the entropy of the agent's actions given the whole past, whatever its reward. The "
+        "potential is what the best agent would have in the same states, on average over the life."
+    )
+    path = "triangle", figures.path_through_triangle(curves)
+    return [Section("The path through the triangle", [TRIANGLE, reading, *notes], path), *sections]
+
+
+def curve_tables(curves: Mapping[str, Curve]) -> dict[str, list[Row]]:
+    return {
+        "profile-over-life": [
+            {"learner": name, "first": each.first, "last": each.last} | as_cells(**each.estimates)
+            for name, curve in curves.items()
+            for each in curve.curve
+        ]
+    }
+
+
+def capacity_page(result: Capacity) -> Page:
+    method = (
+        "This is Capdepuy's empowerment: the most directed information from the actions to the observations, when "
+        "each action may depend on what was seen."
+        if result.feedback
+        else "This is Klyubin's empowerment: the capacity of the channel from a sequence of actions, chosen ahead, to "
+        "the last observation. Every sequence is counted, and none is sampled."
+    )
+    sections = [Section("Method", [method])]
+    if all(each.cells for each in result.worlds):
+        text = "The value of starting in each cell, by row and column. Walls are black."
+        sections.insert(0, Section("The map", [text], ("map", capacity_maps(result))))
+    rows = [
+        {"world": each.name, "state": str(state), "bits": value}
+        for each in result.worlds
+        for state, value in each.states.items()
+    ]
+    return Page(result.summary(with_map=False), sections, {"states": rows})
+
+
+def study_page(result: Study) -> Page:
+    result.draw(figure := Figure(figsize=(WIDTH, 4.4)))
+    return Page(result.summary(), [Section("The figure", [], ("study", figure))], {"study": result.rows})

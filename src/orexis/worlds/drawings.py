@@ -1,0 +1,110 @@
+"""Reads a user's maze, in the ways that people draw one."""
+
+import re
+import textwrap
+from itertools import pairwise
+from pathlib import Path
+
+from orexis.core.errors import InputError
+from orexis.worlds.grid import MOVES, Grid, read_grid
+
+MOST_CELLS = 1_000_000
+_WALLS = "#█"
+_FLOORS = ". SGsg"  # a start or a goal is ordinary floor
+_MOST_CHARACTERS = 16 * MOST_CELLS
+
+
+def read_maze_file(path: Path) -> Grid:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return read_maze(file.read(_MOST_CHARACTERS + 1))
+    except OSError as error:
+        raise InputError(f"Can't read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"Can't read {path}: it isn't UTF-8 text. Save it as UTF-8.") from None
+    except InputError as error:
+        raise InputError(f"Can't read {path}: {error}") from None
+
+
+def read_maze(drawing: str) -> Grid:
+    """A wall fills a cell, or lies between cells as `read_grid` has it, or is drawn with `+--+` and `|`."""
+    if len(drawing) > _MOST_CHARACTERS:
+        raise InputError(f"A maze can have at most {MOST_CELLS:,} cells.")
+    numbered = enumerate(textwrap.dedent("\n".join(drawing.splitlines())).splitlines(), 1)
+    # A drawing needs no frame, so only blank lines above and below it are dropped.
+    lines = {number: line.rstrip() for number, line in numbered}
+    drawn = [number for number, line in lines.items() if line]
+    if not drawn:
+        raise InputError("The maze is empty.")
+    lines = {number: lines[number] for number in range(drawn[0], drawn[-1] + 1)}
+    if any(re.fullmatch(r"(\+[- ]+)+\+", line) for line in lines.values()):
+        return _between_cells(_without_corners(lines))
+
+    _check_characters(lines, _WALLS + _FLOORS, "# for a wall and . for floor")
+    has_dots = any("." in line for line in lines.values())
+    rows = [re.sub(f"[{_WALLS}]", "#", re.sub("[SGsg]", ".", line)) for line in lines.values() if line or not has_dots]
+    width = max(map(len, rows))
+    if has_dots and any(len(row) != width for row in rows) and re.search(r"[.#] +[.#]", "".join(rows)) is None:
+        usual = max(set(map(len, rows)), key=list(map(len, rows)).count)
+        number, line = next((number, line) for number, line in lines.items() if len(line) not in (0, usual))
+        raise InputError(f"Line {number} has {len(line)} cells, where others have {usual}. Make them equal.")
+    rows = [row.ljust(width) for row in rows]
+    if _has_walls_between_cells(rows):
+        return _between_cells(rows)
+    if not any(row[1::2].strip() for row in rows):  # typed with a space between cells
+        rows = [row[::2] for row in rows]
+    return _in_cells(rows)
+
+
+def _check_characters(lines: dict[int, str], allowed: str, advice: str) -> None:
+    for number, line in lines.items():
+        if odd := set(line).difference(allowed):
+            raise InputError(f"Line {number} has {min(odd, key=line.index)!r}, which means nothing here. Use {advice}.")
+
+
+def _has_walls_between_cells(rows: list[str]) -> bool:
+    """Whether the dots are at every odd line and column inside a frame, and nowhere else."""
+    lattice = all(
+        set(row[1::2]) == {"."} and "." not in row[::2] if i % 2 else "." not in row for i, row in enumerate(rows)
+    )
+    return lattice and len(rows) % 2 == len(rows[0]) % 2 == 1 and len(rows) > 1
+
+
+def _without_corners(lines: dict[int, str]) -> list[str]:
+    """Redraws `+--+` walls with one character for each cell and each wall."""
+    _check_characters(lines, "+-|" + _FLOORS, "+, - and | for walls and a space for floor")
+    width = max(map(len, lines.values()))
+    drawn = {number: line.ljust(width) for number, line in lines.items() if line}
+    posts = [column for column, mark in enumerate(next(iter(drawn.values()))) if mark == "+"]
+    for i, (number, line) in enumerate(drawn.items()):
+        marks = {column for column, mark in enumerate(line) if mark in "+|"}
+        if ("+" in line) == i % 2 or not marks <= set(posts) or (i == len(drawn) - 1 and i % 2):
+            raise InputError(f"Line {number} doesn't line up. Lines of + and - must frame each line of cells.")
+    return [
+        "".join(
+            ("#" if line[left] in "+|" else " ") + ("#" if "-" in line[left + 1 : right] else " ")
+            for left, right in pairwise([*posts, width])
+        )[:-1]
+        for line in drawn.values()
+    ]
+
+
+def _between_cells(rows: list[str]) -> Grid:
+    """A gap in the frame leads nowhere."""
+    wall = "#" * len(rows[0])
+    return _checked(read_grid("\n".join([wall, *(f"#{row[1:-1]}#" for row in rows[1:-1]), wall])))
+
+
+def _in_cells(rows: list[str]) -> Grid:
+    cells = _checked({(r, c): {} for r, row in enumerate(rows) for c, mark in enumerate(row) if mark != "#"})
+    for (row, column), moves in cells.items():
+        for move, (down, right) in MOVES.items():
+            reached = row + down, column + right
+            moves[move] = reached if reached in cells else (row, column)
+    return cells
+
+
+def _checked(grid: Grid) -> Grid:
+    if not 0 < len(grid) <= MOST_CELLS:
+        raise InputError(f"A maze needs from 1 to {MOST_CELLS:,} cells of floor, not {len(grid):,}.")
+    return grid

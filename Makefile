@@ -10,10 +10,13 @@ test: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 benchmark: .venv/.benchmarks
 	$(BIN)/python benchmarks/engine_speed.py
+	$(BIN)/python benchmarks/particle_coverage.py
+	$(BIN)/python benchmarks/profile_speed.py
+	$(BIN)/python benchmarks/capacity_speed.py
 	$(BIN)/python benchmarks/log_accuracy.py
 	$(BIN)/python benchmarks/log_speed.py
 

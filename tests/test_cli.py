@@ -49,9 +49,42 @@ def test_measure_lists_its_subjects(cli):
     assert [(each["subject"], each["steps"]) for each in printed["subjects"]] == [("0", 34), ("1", 33)]
 
 
+def test_profile_gives_two_values_or_a_curve(cli, tmp_path):
+    printed = json.loads(
+        cli("profile bandit --observations 1:3 --actions 2:5 --set agent.epsilon=0.2 --json -o a").stdout
+    )
+    assert printed["plasticity"] == pytest.approx(dict.fromkeys(ESTIMATE, 0.3986), abs=5e-5)
+    assert (printed["bound"], printed["mirror"]["plasticity"]) == (3, printed["empowerment"])
+    curve = json.loads(cli("profile bandit --window 5 --set world.steps=20 --json -o b").stdout)["curve"]
+    assert [(each["first"], each["last"]) for each in curve] == [(1, 5), (6, 10), (11, 15), (16, 20)]
+    assert all((tmp_path / name).is_file() for name in ("a/terms.svg", "b/triangle.png", "b/profile-over-life.csv"))
+
+
+def test_capacity_maps_a_users_maze(cli, tmp_path):
+    (tmp_path / "maze.txt").write_text("...\n.##\n")
+    printed = json.loads(cli("capacity maze.txt --steps 2 --json -o out").stdout)
+    assert [[x and round(2**x, 9) for x in row] for row in printed["worlds"][0]["map"]] == [[4, 4, 3], [3, None, None]]
+    assert (tmp_path / "out/map.png").is_file()
+
+
+def test_study_lists_the_studies(cli):
+    listed = json.loads(cli("study --json").stdout)
+    assert [each["name"] for each in listed] == ["bandit-exploration", "bandit-optimism", "dilemma", "klyubin"]
+    assert all(each["question"].endswith("?") for each in listed)
+
+
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
+        ("profile bandit --observations 3:1 --actions 1:3", "Put the earlier step first: 1:3"),
+        ("profile bandit --observations 0:3 --actions 1:3", "Steps count from 1"),
+        ("profile bandit --observations 1:3 --actions 1:1001", "lengthen it with world.steps"),
+        ("profile bandit --observations 1:3", "Give both"),
+        ("profile bandit --observations 1:50 --actions 1:50 --method exact", "use the method 'particles'"),
+        ("profile bandit --kind cognitiv", "Did you mean 'cognitive'?"),
+        ("capacity maze --steps 0", "steps must be"),
+        ("capacity mase --steps 1", "Did you mean 'maze'?"),
+        ("study dilema", "Did you mean 'dilemma'?"),
         ("measure gone.csv --action a --observation o", "gone.csv: there is no such file"),
         ("measure . --action a --observation o", "Can't read ."),
         ("measure log.csv --action choise --observation reward", "Did you mean 'choice'?"),
@@ -90,7 +123,12 @@ def test_bad_input_gives_one_message_and_exits_with_2(cli, command, cause):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize(
-    "command", ["evaluate bandit --lifetimes 64 --set world.steps=10000000000", "search boxes --candidates 2000000"]
+    "command",
+    [
+        "evaluate bandit --lifetimes 64 --set world.steps=10000000000",
+        "search boxes --candidates 2000000",
+        "profile bandit --observations 1:1000 --actions 1:1000 --precision 0.001",
+    ],
 )
 def test_ctrl_c_stops_a_job_that_would_take_many_minutes(command, tmp_path):
     with subprocess.Popen(

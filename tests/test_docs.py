@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from orexis.agents.kinds import KINDS
+from orexis.capacities.capacity import WITHOUT_FITNESS
 from orexis.tasks.builtin import BUILT_IN
 
 ROOT = Path(__file__).parents[1]
@@ -21,5 +23,6 @@ def test_a_python_example_runs_and_prints(code, capsys):
 
 def test_every_setting_is_documented():
     documented = set(re.findall(r"`((?:agent|world)\.\w+)`", (ROOT / "docs/worlds.md").read_text(encoding="utf-8")))
-    sections = [section for world, agent, _ in BUILT_IN.values() for section in (("world", world), ("agent", agent))]
+    worlds = [*(world for world, _, _ in BUILT_IN.values()), *WITHOUT_FITNESS.values()]
+    sections = [*(("world", world) for world in worlds), *(("agent", kind()) for kind in KINDS.values())]
     assert documented == {f"{section}.{name}" for section, settings in sections for name, _ in settings}

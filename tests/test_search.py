@@ -86,3 +86,11 @@ def test_a_schedule_thins_the_field_within_its_budget(candidates, spare, worlds)
     assert fields == sorted(set(fields), reverse=True)
     assert min(each.lifetimes for each in rounds) >= 1
     assert 0.5 * (candidates + spare) <= sum(each.cost for each in rounds) <= candidates + spare
+
+
+def test_winner_and_baseline_are_profiled_at_the_winners_epsilon():
+    found = orexis.search("boxes-constant", candidates=30, budget=150, lifetimes=12, settings={"world.steps": 100})
+    assert found.best.agent.epsilon != found.baseline.agent.epsilon
+    for side in (found.best, found.baseline):
+        assert side.profile.setup["agent"] == side.agent.model_dump(mode="json") | {"epsilon": found.best.agent.epsilon}
+        assert side.profile.setup["reward"] == list(side.reward)

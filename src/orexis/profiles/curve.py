@@ -14,7 +14,7 @@ from orexis.core.estimate import Estimate, stratified_mean
 from orexis.core.result import Result, Summary, counted
 from orexis.profiles.definitions import Interval, ceiling_of, empowerment_of, plasticity_of
 from orexis.profiles.filters import Filters
-from orexis.profiles.measures import plasticity_name
+from orexis.profiles.measures import plasticity_name, under_ceiling
 from orexis.profiles.results import Effort
 from orexis.profiles.simulation import MOST_STEPS, Simulation
 from orexis.profiles.solving import Solver
@@ -116,7 +116,13 @@ def curve_of(source: Simulation, kind: str, window: int | None, solver: Solver, 
     powerful = solver.sample(filters, asked, count, f"{whose}empowerment", PRECISION)
 
     sums = [Estimate(*each[-1].tolist()) for each in plastic.terms + powerful.terms]
-    columns = sums[:count], sums[count : 2 * count], sums[2 * count :], _potentials(filters, windows)
+    ceilings = sums[2 * count :]
+    columns = (
+        sums[:count],
+        map(under_ceiling, sums[count : 2 * count], ceilings),
+        ceilings,
+        _potentials(filters, windows),
+    )
     return Curve(
         setup=source.to_dict() | {"seed": solver.seed},
         kind=kind,

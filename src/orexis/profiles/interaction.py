@@ -85,6 +85,8 @@ class Functions(Source):
 
     def bound(self, observations: Interval, actions: Interval) -> float:
         chains = self._chains
+        for each in chains:  # a value that is 0 by its intervals alone has called no function yet
+            each.step(1, set())
         seen, taken = max(len(each.world.observations) for each in chains), max(len(each.actions) for each in chains)
         return dilemma_bound(observations, seen, actions, max(taken, self._actions))
 

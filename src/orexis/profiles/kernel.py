@@ -17,7 +17,7 @@ from orexis.core.compiling import inlined, kernel
 from orexis.core.luck import draw, uniform
 from orexis.profiles.definitions import ACTION, OBSERVATION, POLICY, REWARD
 from orexis.profiles.filtering import FIRST_MIND, breed, deal, weigh
-from orexis.profiles.lives import be_born, cross_entropy, draw_outcome, foresee, move_on
+from orexis.profiles.lives import be_born, cross_entropy, draw_outcome, expect, foresee, move_on
 from orexis.profiles.minds import copy_mind, rules_of
 from orexis.rewards.features import Tracker
 
@@ -40,7 +40,7 @@ class Space(NamedTuple):
     place: Any  # by state
     own_chances: Any  # by action
     foreseen: Any
-    predicted: Any  # by symbol or action
+    predicted: Any  # by symbol or action, and last for the true policy
     clues: Any  # one record
     particles: Any
     chances: Any  # by particle and action
@@ -87,7 +87,7 @@ def build_kernel(agent: type[Agent], trackers: tuple[type[Tracker], ...], layout
             for j in range(u64(count)):
                 if particles[j].weight > 0:
                     particles[j].weight *= policy(minds, FIRST_MIND + j) == wanted
-                    predicted[0] += particles[j].weight
+                    predicted[-1] += particles[j].weight
         return total
 
     @inlined
@@ -118,7 +118,7 @@ def build_kernel(agent: type[Agent], trackers: tuple[type[Tracker], ...], layout
             if job.target == POLICY:
                 wanted = policy(minds, _AHEAD)
             clues.outcome, reward = step(world, minds, space, _AHEAD, steps)
-            work += 12 + 2 * foreseen + count * cost
+            work += 12 + 2 * foreseen * ahead.believed + count * cost
 
             if t > job.all_until:
                 reward = _gather_clues(world, job, t, reward, is_tracked, clues)
@@ -165,27 +165,27 @@ def build_kernel(agent: type[Agent], trackers: tuple[type[Tracker], ...], layout
 @inlined
 def _foresee_target(world: Any, space: Any, target: int, knows_all: bool) -> tuple[int, float]:
     """Lists what the target may truly be at this step, and clears the predictions of it. Gives their number and, if
-    the predictor `knows_all`, its entropy."""
+    the predictor `knows_all`, its loss."""
     life, belief, foreseen, predicted = space.lives[_AHEAD], space.beliefs[_AHEAD], space.foreseen, space.predicted
-    count, entropy = 0, 0.0
+    count, loss = 0, 0.0
     if target == POLICY:  # the whole past fixes it
-        foreseen[0].of, foreseen[0].weight, count = 0, 1.0, 1
+        foreseen[0].of, foreseen[0].weight, count = len(predicted) - 1, 1.0, 1
     else:
         for a in range(world.actions):
             first, chance = count, space.own_chances[a]
             if target == ACTION:
-                foreseen[count].of, foreseen[count].weight, count = a, chance, count + 1
+                foreseen[count].of, foreseen[count].weight, predicted[a], count = a, chance, chance, count + 1
             else:
-                count = foresee(world, life, belief, a, chance, foreseen, count)
+                count = foresee(world, life, a, chance, foreseen, count)
+                if knows_all:
+                    for j in range(first, count):
+                        predicted[foreseen[j].of] = 0.0
+                    expect(world, life, belief, a, predicted)
             if knows_all:
-                for j in range(first, count):
-                    predicted[foreseen[j].of] = 0.0
-                for j in range(first, count):
-                    predicted[foreseen[j].of] += foreseen[j].weight
-                entropy += cross_entropy(foreseen, first, count, predicted, 1.0 if target == ACTION else chance)
+                loss += cross_entropy(foreseen, first, count, predicted, 1.0)
     for j in range(count):
         predicted[foreseen[j].of] = 0.0
-    return count, entropy
+    return count, loss
 
 
 @inlined

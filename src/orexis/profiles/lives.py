@@ -46,15 +46,25 @@ def draw_outcome(world: Any, life: Any, action: Any, luck: float) -> Any:
 
 
 @inlined
-def foresee(world: Any, life: Any, belief: Any, action: Any, chance: float, foreseen: Any, count: int) -> int:
-    """Appends the observations that may follow `action`, taken with this chance, to the `count` in `foreseen`."""
+def foresee(world: Any, life: Any, action: Any, chance: float, foreseen: Any, count: int) -> int:
+    """Appends the observations that may follow `action`, taken with this chance, to the `count` in `foreseen`.
+
+    They come from the true state and not the belief, since a guided filter's prediction depends on that state.
+    """
+    row = first_row(world, life.phase, life.state, life.age) + u64(action)
+    for k in range(world.offsets[row], world.offsets[row + u64(1)]):
+        foreseen[count].of, foreseen[count].weight = world.outcomes[k].symbol, chance * world.outcomes[k].probability
+        count += 1
+    return count
+
+
+@inlined
+def expect(world: Any, life: Any, belief: Any, action: Any, predicted: Any) -> None:
+    """Adds each observation's chance, given the whole past and `action`, to `predicted`."""
     for j in range(life.believed):
         row = first_row(world, life.phase, np.int64(belief[j].of), life.age) + u64(action)
         for k in range(world.offsets[row], world.offsets[row + u64(1)]):
-            foreseen[count].of = world.outcomes[k].symbol
-            foreseen[count].weight = chance * belief[j].weight * world.outcomes[k].probability
-            count += 1
-    return count
+            predicted[world.outcomes[k].symbol] += belief[j].weight * world.outcomes[k].probability
 
 
 @inlined

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
@@ -108,13 +109,20 @@ class Request:
         quantities = [empowerment_of(*intervals), ceiling_of(*intervals)]
         solved = self._solver.solve(self._source, quantities, "empowerment", PRECISION)
         information = self._information("Empowerment", quantities[0], solved, is_bounded=True)
-        return information, Estimate(*solved.terms[1][-1].tolist())
+        ceiling = Estimate(*solved.terms[1][-1].tolist())
+        return replace(information, estimate=under_ceiling(information.estimate, ceiling)), ceiling
 
     def _information(self, name: str, quantity: Quantity, solved: Solved, is_bounded: bool) -> Information:
         terms, bound = solved.terms[0], self._source.bound(self._observations, self._actions)
         total = Estimate(*terms[-1]).clipped(0, bound if is_bounded else math.inf)
         asked = self._source.name, self._observations, self._actions
         return Information(name, *asked, total, quantity.steps, terms[:-1], bound, solved.effort)
+
+
+def under_ceiling(empowerment: Estimate, ceiling: Estimate) -> Estimate:
+    """Where filters bracket empowerment loosely, its ceiling is the tighter upper bound."""
+    cut = empowerment.clipped(0, ceiling.high)
+    return cut if empowerment.value <= ceiling.high else replace(cut, value=(cut.low + cut.high) / 2)
 
 
 def checked_kind(kind: str, source: Source) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
@@ -17,6 +18,8 @@ from orexis.reports.canvas import WIDTH
 
 _MOST_LABELLED = 16  # cells across
 _MOST_PANELS = 12
+# Short of its darkest blues, on which black walls can't be seen.
+_COLOURS = ListedColormap(colormaps["YlGnBu_r"](np.linspace(0.22, 1, 256))).with_extremes(bad="black")
 
 
 def draw_map(world: WorldCapacity, axes: Axes, **style: Any) -> AxesImage:
@@ -28,8 +31,7 @@ def draw_map(world: WorldCapacity, axes: Axes, **style: Any) -> AxesImage:
     if high - low < 1e-6:  # rounding must not be drawn as a pattern
         style |= {"vmin": low - 0.5, "vmax": low + 0.5}
     extent = left - 0.5, left + matrix.shape[1] - 0.5, top + matrix.shape[0] - 0.5, top - 0.5
-    colours = colormaps["YlGnBu_r"].with_extremes(bad="black")
-    usual: dict[str, Any] = {"cmap": colours, "extent": extent, "interpolation": "nearest"}
+    usual: dict[str, Any] = {"cmap": _COLOURS, "extent": extent, "interpolation": "nearest"}
     image = axes.imshow(matrix, **(usual | style))
     walls = [[(c - 0.5 + across, r - 0.5 + down), (c + 0.5, r + 0.5)] for (r, c), (down, across) in _walls(world)]
     width = min(30 / max(matrix.shape), 3)
@@ -54,7 +56,7 @@ def capacity_maps(capacity: Capacity) -> Figure:
         elif max(rows, columns) <= _MOST_LABELLED:
             darkest, lightest = image.get_clim()
             for (row, column), value in world.cells.items():
-                ink = "black" if value > 0.55 * darkest + 0.45 * lightest else "white"
+                ink = "black" if value > 0.75 * darkest + 0.25 * lightest else "white"
                 axes.text(column, row, f"{value:.2f}", color=ink, ha="center", va="center", fontsize=8)
     figure.colorbar(image, ax=panels, label="Bits", shrink=0.85)
     return figure

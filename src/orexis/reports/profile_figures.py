@@ -84,8 +84,12 @@ def measures_over_life(curves: Mapping[str, Curve]) -> Figure:
             axes.fill_between(steps, low, high, color=colour, alpha=0.25, linewidth=0)
         lower.plot(steps, [each.ceiling.value for each in curve.curve], ":", color=colour)
         upper.set_ylabel(f"{curve.plasticity_name}\n(bits a window)")
-    lower.plot([], [], ":", color="black", label="Ceiling")
-    lower.set(xlabel="Step", ylabel="Empowerment\n(bits a window)", ylim=(0, 1.25 * lower.get_ylim()[1]))
+    windows = [each for curve in curves.values() for each in curve.curve]
+    top, ceilings = max(each.empowerment.high for each in windows), [each.ceiling.value for each in windows]
+    is_far = 0 < 2 * top < min(ceilings)  # and would flatten the curve
+    lower.plot([], [], ":", color="black", label=f"Ceiling: {min(ceilings):.3g} or more" if is_far else "Ceiling")
+    top = top if is_far else max(top, *ceilings)
+    lower.set(xlabel="Step", ylabel="Empowerment\n(bits a window)", ylim=(0, 1.25 * top or 1))
     lower.xaxis.set_major_formatter("{x:,.12g}")
     lower.legend(loc="upper right")
     upper.set_ylim(0, None)

@@ -169,7 +169,7 @@ def test_a_textbook_replay_makes_the_same_choices_and_rewards():
         expected.append((("go", "stay")[action], reward))
         state, age = (0, 0) if reached == 4 or age == 6 else (reached, age + 1)
     assert len({action for action, _ in expected}) == 2
-    assert list(zip(log.action.values(), log.extras["reward"], strict=True)) == expected * 20
+    assert list(zip(log.action.symbols.values(), log.extras["reward"], strict=True)) == expected * 20
 
 
 def test_an_agent_that_sees_less_learns_less():

@@ -92,7 +92,11 @@ def test_parquet_keeps_its_gaps_and_times(tmp_path):
     frame = pl.DataFrame({"t": times[::-1], "a": [1, None, 0, 2, 1], "o": ["x", "y", None, "x", "X"]})
     frame.write_parquet(tmp_path / "log[1].parquet")
     log = read_log(tmp_path / "log[1].parquet", action="a", observation="o", order="t")
-    assert (list(log.observation.values()), log.step.tolist(), sum(log.dropped.values())) == (list("Xxx"), [0, 1, 4], 2)
+    assert (list(log.observation.symbols.values()), log.step.tolist(), sum(log.dropped.values())) == (
+        list("Xxx"),
+        [0, 1, 4],
+        2,
+    )
     with pytest.raises(InputError, match="Choose from: t, a, o"):
         read_log(tmp_path / "log[1].parquet", action="b", observation="c")
 
@@ -181,18 +185,18 @@ def test_only_an_order_that_counts_trials_reveals_gaps(read, order, steps):
     table = {"trial": order[::-1], "choice": list("dcba"), "reward": [0] * 4}
     roles = {"subject": None, "session": None}
     for log in (read_log(table, **ROLES | roles), read(pd.DataFrame(table).to_csv(index=False), **roles)):
-        assert (log.step.tolist(), list(log.action.values())) == (steps, list("abcd"))
+        assert (log.step.tolist(), list(log.action.symbols.values())) == (steps, list("abcd"))
 
 
 def test_labels_that_only_look_alike_stay_apart():
     table = {"s": ["007", "7", "1.1", "1.10"], "a": ["01", "1", "a", "A"], "o": [2**53, 2**53 + 1, 0.2, 0.7]}
     log = read_log(table, subject="s", action="a", observation="o")
-    assert [len(role.labels) for role in (log.subject, log.action, log.observation)] == [4, 4, 4]
+    assert [len(role.labels) for role in (log.subject, log.action.symbols, log.observation.symbols)] == [4, 4, 4]
 
 
 def test_several_columns_make_one_role():
     log = read_log({"a": [0, 0, 1], "o": [1, 1, 1], "p": ["x", "y", "x"]}, action="a", observation=["o", "p"])
-    assert list(log.observation.values()) == ["1 / x", "1 / y", "1 / x"]
+    assert list(log.observation.symbols.values()) == ["1 / x", "1 / y", "1 / x"]
 
 
 def test_files_are_separate_sessions_and_can_name_subjects(tmp_path):
@@ -201,7 +205,7 @@ def test_files_are_separate_sessions_and_can_name_subjects(tmp_path):
     paths[1].write_text("O;A\n1;y\n1;y\n0;z\n")
     assert read_log(paths, action="a", observation="o").step.tolist() == [0, 1, 2, 0, 1]
     log = read_log(paths, action="a", observation="o", subject="filename")
-    assert (log.subject.labels, list(log.action.values())) == (("rat9", "rat10"), list("yyzxy"))
+    assert (log.subject.labels, list(log.action.symbols.values())) == (("rat9", "rat10"), list("yyzxy"))
     with pytest.raises(InputError, match="twice"):
         read_log(paths * 2, action="a", observation="o")
 
@@ -238,5 +242,5 @@ def test_unusual_arrays_keep_their_values_and_gaps():
             "o": np.array([b"L", b"R", b"L", b"L", b""]),
         }
         log = read_log(table | {"t": np.arange(5).astype("m8[s]")}, subject="s", order="t", action="a", observation="o")
-        assert (len(log.subject.labels), log.observation.labels) == (2, ("L", "R"))
+        assert (len(log.subject.labels), log.observation.symbols.labels) == (2, ("L", "R"))
         assert log.dropped == {"no subject": 1, "no action": 1, "no observation": 1}

@@ -8,6 +8,7 @@ from orexis.core.errors import InputError, whole_number
 from orexis.engine.candidates import Candidates
 from orexis.engine.engine import Engine
 from orexis.logs.log import Log
+from orexis.logs.stream import Stream
 from orexis.logs.symbols import Symbols
 from orexis.rewards.space import Reward
 from orexis.tasks.builtin import load_task
@@ -48,8 +49,8 @@ def record(
     return Log.of(
         subject=Symbols(np.repeat(np.arange(lifetimes), steps), tuple(map(str, range(lifetimes)))),
         session=Symbols(trace["episode"].astype(np.int64), tuple(map(str, range(trace["episode"].max() + 1)))),
-        action=Symbols(action_of[trace["outcome"]], family.actions),
-        observation=Symbols(observation_of[outcomes["state"]], tuple(labels)),
+        action=Stream("action", Symbols(action_of[trace["outcome"]], family.actions)),
+        observation=Stream("observation", Symbols(observation_of[outcomes["state"]], tuple(labels))),
         extras={"reward": trace["reward"].copy(), "fitness": tables.events["fitness"][outcomes["event"]]},
     )
 

@@ -149,7 +149,7 @@ def _measure_log(log: Log, workers: int, meter: Meter) -> Measurement:
 
     # Plasticity predicts an action from earlier observations. Empowerment predicts an observation from the
     # actions up to and including its own step's.
-    directions = (log.action, log.observation, 1), (log.observation, log.action, 0)
+    directions = (log.action.symbols, log.observation.symbols, 1), (log.observation.symbols, log.action.symbols, 0)
 
     def rate_of(job: tuple[slice, Any]) -> tuple[Rate, int]:
         rows, (target, source, delay) = job
@@ -168,7 +168,7 @@ def _measure_log(log: Log, workers: int, meter: Meter) -> Measurement:
     with threadpool_limits(1, "blas"):
         spread(rate_of, product(log.subjects(), directions), workers, collect, abandoned.set)
 
-    actions, observations = log.action.labels, log.observation.labels
+    actions, observations = log.action.symbols.labels, log.observation.symbols.labels
     bound = math.log2(min(len(actions), len(observations)))
     pairs = list(zip(rates[::2], rates[1::2], strict=True))
     averaged = [(p, e) for p, e in pairs if p.freedom and e.freedom] or pairs

@@ -14,7 +14,8 @@ from orexis.logs.symbols import GAP, Symbols
 class Frame:
     is_text = False
 
-    def __init__(self, table: Any, wanted: Sequence[str]) -> None:
+    def __init__(self, table: Any, wanted: Sequence[str], implied: Mapping[str, str] | None = None) -> None:
+        self.implied = implied or {}
         if not isinstance(table, Mapping) and not (hasattr(type(table), "columns") and hasattr(table, "__len__")):
             raise InputError(
                 f"A table is a path, a list of paths, a data frame or a dict of arrays, not {type(table).__name__}."

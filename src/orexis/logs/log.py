@@ -1,7 +1,7 @@
 """What subjects did and saw, step by step."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
 from orexis.core.result import counted
+from orexis.logs.stream import Stream
 from orexis.logs.symbols import GAP, Symbols
 
 _LARGEST_COUNT = 10**9  # larger numbers are seconds since 1970
@@ -26,10 +27,15 @@ class Log:
     subject: Symbols
     session: Symbols
     step: NDArray[np.int64]
-    action: Symbols
-    observation: Symbols
+    action: Stream
+    observation: Stream
     extras: Mapping[str, NDArray[Any]]
     dropped: Mapping[str, int]
+    cue: Stream | None = None  # seen just before the action
+    forced: NDArray[np.bool_] | None = None  # rows whose action was imposed
+    resets: NDArray[np.bool_] | None = None  # rows that hold only the observation with which a session starts
+    group: Symbols | None = None  # by subject, with a gap for one who has none
+    covariates: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)  # by subject, or NaN
 
     @classmethod
     def of(
@@ -37,15 +43,15 @@ class Log:
         *,
         subject: Symbols,
         session: Symbols,
-        action: Symbols,
-        observation: Symbols,
+        action: Stream,
+        observation: Stream,
         order: NDArray[np.float64] | None = None,
         extras: Mapping[str, NDArray[Any]] | None = None,
     ) -> "Log":
         """Sorts raw rows and drops those with a gap. Without `order`, a session's rows keep the order given."""
         unplaced = {"no subject": subject.codes == GAP, "no session": session.codes == GAP}
         unplaced["no order"] = np.zeros(len(action), np.bool_) if order is None else np.isnan(order)
-        missed = {"no action": action.codes == GAP, "no observation": observation.codes == GAP}
+        missed = {"no action": action.gaps, "no observation": observation.gaps}
         usable, dropped = _usable(unplaced | missed)
 
         # A missed step keeps its place in time, so it is sorted and counted along with the usable ones.
@@ -92,8 +98,8 @@ class Log:
             "subject": self.subject.values(),
             "session": self.session.values(),
             "step": self.step + 1,
-            "action": self.action.values(),
-            "observation": self.observation.values(),
+            **self.action.to_columns("action"),
+            **self.observation.to_columns("observation"),
             **self.extras,
         }
 

@@ -10,6 +10,7 @@ from orexis.logs import labels
 from orexis.logs.columns import Columns, Table
 from orexis.logs.log import Log
 from orexis.logs.source import folded
+from orexis.logs.stream import Stream
 from orexis.logs.symbols import GAP, Symbols, joined
 
 Names = str | Sequence[str] | None
@@ -40,7 +41,7 @@ def read_log(
         read, misses = columns.categories(name), codes[folded(name)]
         return _discrete(read.relabelled(lambda label: None if label.casefold() in misses else label), name)
 
-    did, saw = (joined(list(map(steps, role))) for role in (actions, observations))
+    did, saw = (Stream(" / ".join(role), joined(list(map(steps, role)))) for role in (actions, observations))
     whole = [Symbols.constant("all", len(did))]
     who, sitting = (joined(list(map(columns.identities, role)) or whole) for role in (subjects, sessions))
     if not orders:  # so nothing says that one file, or one run of rows, continues another

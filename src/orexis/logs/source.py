@@ -1,6 +1,6 @@
 """What a reader offers: named columns, read as symbols or as numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -14,6 +14,8 @@ class Source(Protocol):
     names: list[str]
     rows: int
     is_text: bool  # so a person may have typed it
+    # The columns that the format itself gives a role: action, observation, subject, session, order or reset.
+    implied: Mapping[str, str]
 
     def symbols(self, column: int) -> Symbols: ...
 

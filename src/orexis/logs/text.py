@@ -3,7 +3,7 @@
 import csv
 import gzip
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, count, islice
 from operator import itemgetter
 from pathlib import Path
@@ -29,6 +29,7 @@ class TextFile:
     is_text = True
 
     def __init__(self, path: Path, of_steps: Sequence[str], of_places: Sequence[str]) -> None:
+        self.implied: Mapping[str, str] = {}
         wanted = set(map(folded, [*of_steps, *of_places]))
         csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
         with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:

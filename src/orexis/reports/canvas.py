@@ -33,7 +33,7 @@ def one_panel(height: float) -> tuple[Figure, Axes]:
 
 def triangle_panels(bound: float, unit: str) -> tuple[Figure, Axes, Axes]:
     """For the whole triangle, and beside it a part. `zoom` then says which."""
-    figure = Figure(figsize=(WIDTH, 4.3))
+    figure = Figure(figsize=(WIDTH, 4.7))
     whole, zoomed = figure.subplots(1, 2)
     for axes in (whole, zoomed):
         axes.fill([0, bound, 0], [0, 0, bound], facecolor="#f1f3f5", edgecolor="#868e96", zorder=0)

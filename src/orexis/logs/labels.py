@@ -7,7 +7,7 @@ from decimal import Decimal
 import numpy as np
 
 from orexis.core.errors import InputError
-from orexis.logs.symbols import GAP, Symbols
+from orexis.logs.symbols import Symbols
 
 # How Python, R, MATLAB, SQL and spreadsheets write a missing value. "None" may be a real outcome, so it is kept.
 NOT_A_VALUE = frozenset(
@@ -56,7 +56,7 @@ def without_case(column: Symbols, name: str, merge_words: bool) -> Symbols:
     """Merges words that differ only in case, under their commonest spelling. Letters and ids may really differ so."""
     if len(set(map(str.casefold, column.labels))) == len(column.labels):
         return column
-    counts = np.bincount(column.codes[column.codes != GAP], minlength=len(column.labels))
+    counts = column.counts()
     spelling: dict[str, str] = {}
     for i in np.argsort(-counts, kind="stable"):
         label = column.labels[i]

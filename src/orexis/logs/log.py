@@ -1,7 +1,7 @@
 """What subjects did and saw, step by step."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -11,31 +11,34 @@ from numpy.typing import NDArray
 from orexis.core.errors import InputError
 from orexis.core.result import counted
 from orexis.logs.stream import Stream
-from orexis.logs.symbols import GAP, Symbols
+from orexis.logs.symbols import GAP, Codes, Symbols, pair_keys
+from orexis.logs.timeline import Mask, among, timeline
 
-_LARGEST_COUNT = 10**9  # larger numbers are seconds since 1970
+EXCLUDED = "where unmet"  # the reason in `dropped`, which follows "rows with"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Log:
     """Usable steps, sorted by subject, session and time. In each step the action comes first.
 
-    `step` counts from 0 in each session, and skips a number for each step that is missing. `dropped` counts the
-    rows that were left out, by reason, and `extras` are further columns that no measure reads.
+    `step` counts from 0 in each session, and skips a number for each step that is missing. A reset takes the 0, but
+    is no step: its action and cue are gaps. `dropped` counts the rows that were left out, by reason, and `extras` are
+    further columns that no measure reads.
     """
 
     subject: Symbols
     session: Symbols
-    step: NDArray[np.int64]
+    step: Codes
     action: Stream
     observation: Stream
     extras: Mapping[str, NDArray[Any]]
     dropped: Mapping[str, int]
     cue: Stream | None = None  # seen just before the action
-    forced: NDArray[np.bool_] | None = None  # rows whose action was imposed
-    resets: NDArray[np.bool_] | None = None  # rows that hold only the observation with which a session starts
+    forced: Mask | None = None  # rows whose action was imposed
+    resets: Mask | None = None  # rows that hold only the observation with which a session starts
     group: Symbols | None = None  # by subject, with a gap for one who has none
     covariates: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)  # by subject, or NaN
+    notes: tuple[str, ...] = ()  # sentences on how the table was read, to show with a result
 
     @classmethod
     def of(
@@ -47,41 +50,62 @@ class Log:
         observation: Stream,
         order: NDArray[np.float64] | None = None,
         extras: Mapping[str, NDArray[Any]] | None = None,
+        cue: Stream | None = None,
+        forced: Mask | None = None,
+        resets: Mask | None = None,
+        excluded: Mask | None = None,
+        group: Symbols | None = None,
+        covariates: Mapping[str, NDArray[np.float64]] | None = None,
+        notes: tuple[str, ...] = (),
     ) -> "Log":
-        """Sorts raw rows and drops those with a gap. Without `order`, a session's rows keep the order given."""
+        """Sorts raw rows, and drops those that have a gap or are `excluded`.
+
+        Without `order`, a session's rows keep the order given. `group` and `covariates` follow `subject.labels`.
+        """
+        none = np.zeros(len(action), np.bool_)
+        resets, excluded = (none if mask is None else mask for mask in (resets, excluded))
         unplaced = {"no subject": subject.codes == GAP, "no session": session.codes == GAP}
-        unplaced["no order"] = np.zeros(len(action), np.bool_) if order is None else np.isnan(order)
+        unplaced["no order"] = none if order is None else np.isnan(order) & ~resets
         missed = {"no action": action.gaps, "no observation": observation.gaps}
-        usable, dropped = _usable(unplaced | missed)
+        missed["no cue"] = none if cue is None else cue.gaps
+        usable, dropped = _usable({EXCLUDED: excluded} | unplaced | missed, ~resets)
 
         # A missed step keeps its place in time, so it is sorted and counted along with the usable ones.
-        rows = np.flatnonzero(~np.any(list(unplaced.values()), axis=0))
-        sitting = subject.codes * len(session.labels) + session.codes
-        rows = rows[np.lexsort(([] if order is None else [order[rows]]) + [sitting[rows]])]
-        continues = np.diff(sitting[rows]) == 0
-        strides = np.ones(len(continues)) if order is None else np.diff(order[rows])
-        is_clock = order is not None and float(np.nanmax(order)) > _LARGEST_COUNT
-        if (repeated := np.flatnonzero(continues & (strides == 0))).size:
-            row = rows[repeated[0]]
-            raise InputError(
-                f"Two rows have the same place in the order (data rows {row + 1:,} and "
-                f"{rows[repeated[0] + 1] + 1:,}), within one subject and session. If the order restarts, give "
-                "every column that tells subjects and sessions apart. Otherwise remove the repeated row."
-            )
-        step, rows = _steps(continues, strides, is_clock)[usable[rows]], rows[usable[rows]]
-        kept = {name: column[rows] for name, column in (extras or {}).items()}
-        return cls(subject[rows], session[rows], step, action[rows], observation[rows], kept, dropped)
+        placed = ~np.any([*unplaced.values(), resets & missed["no observation"]], axis=0)
+        del unplaced, missed
+        sitting = pair_keys(subject, session)
+        if resets.any():
+            usable[resets] = np.isin(sitting[resets], sitting[usable])
+            action, cue = action.blanked(resets), None if cue is None else cue.blanked(resets)
+            forced = None if forced is None else forced & ~resets
+        rows, step = timeline(sitting, order, placed, resets, excluded)
+        del sitting
+        kept = usable[rows]
+        traits = group, covariates or {}
+        raw = cls(subject, session, step, action, observation, extras or {}, dropped, cue, forced, resets, *traits)
+        return replace(raw._taken(among(rows, kept), step[kept]), notes=notes)
+
+    @property
+    def rows(self) -> int:
+        """The length of the arrays: steps and resets."""
+        return len(self.step)
 
     def __len__(self) -> int:
-        return len(self.step)
+        return self.rows - (0 if self.resets is None else int(np.count_nonzero(self.resets)))
+
+    def __getitem__(self, rows: NDArray[Any] | slice) -> "Log":
+        """The rows of a mask, a slice or rising indices. They keep their `step`, so those left out are gaps."""
+        if not isinstance(rows, slice) and (rows := np.asarray(rows)).dtype != np.bool_ and (np.diff(rows) <= 0).any():
+            raise InputError("A Log stays in order, so the rows taken from it must rise.")
+        return self._taken(rows, self.step[rows])
 
     def __repr__(self) -> str:
         return f"<Log of {counted(len(self.subject.labels), 'subject')} and {counted(len(self), 'step')}>"
 
     def subjects(self) -> list[slice]:
         """Each subject's rows, in the order of `subject.labels`."""
-        borders = np.searchsorted(self.subject.codes, np.arange(len(self.subject.labels) + 1)).tolist()
-        return [slice(*pair) for pair in pairwise(borders)]
+        numbers = np.arange(len(self.subject.labels) + 1, dtype=self.subject.codes.dtype)
+        return [slice(*pair) for pair in pairwise(np.searchsorted(self.subject.codes, numbers).tolist())]
 
     def sessions(self, rows: slice) -> int:
         """How many sessions one subject's rows hold."""
@@ -89,46 +113,69 @@ class Log:
 
     def missed(self) -> int:
         """How many steps are missing between usable ones."""
-        continues = (np.diff(self.subject.codes) == 0) & (np.diff(self.session.codes) == 0)
+        continues = self._continues() if self.resets is None else self._continues() & ~self.resets[:-1]
         return int((np.diff(self.step)[continues] - 1).sum())
 
     def to_columns(self) -> dict[str, NDArray[Any]]:
-        """A long table, as `pandas.DataFrame` or `polars.DataFrame` takes it."""
+        """A long table of the steps, as `pandas.DataFrame` or `polars.DataFrame` takes it."""
+        if self.resets is not None:
+            sitting = np.append(0, np.cumsum(~self._continues()))
+            step = self.step - np.isin(sitting, sitting[self.resets])
+            return self._taken(~self.resets, step[~self.resets]).to_columns()
+        traits = ({} if self.group is None else {"group": self.group.values()}) | dict(self.covariates)
         return {
             "subject": self.subject.values(),
             "session": self.session.values(),
-            "step": self.step + 1,
+            "step": self.step.astype(np.int64) + 1,
+            **({} if self.cue is None else self.cue.to_columns("cue")),
             **self.action.to_columns("action"),
             **self.observation.to_columns("observation"),
+            **({} if self.forced is None else {"forced": self.forced}),
+            **{name: trait[self.subject.codes] for name, trait in traits.items()},
             **self.extras,
         }
 
+    def _continues(self) -> Mask:
+        """Whether each row but the first is in the session of the row before."""
+        return np.asarray((np.diff(self.subject.codes) == 0) & (np.diff(self.session.codes) == 0))
 
-def _usable(faults: Mapping[str, NDArray[np.bool_]]) -> tuple[NDArray[np.bool_], dict[str, int]]:
-    """Which rows have no fault, and how many are lost to each. A row counts under its first fault."""
-    usable, dropped = np.ones_like(faults["no action"]), {}
+    def _taken(self, rows: Any, step: Codes) -> "Log":
+        subject = Symbols(self.subject.codes[rows], self.subject.labels)
+        remaining = subject.used()
+        resets = None if self.resets is None else self.resets[rows]
+        return replace(
+            self,
+            subject=subject[:],
+            session=self.session[rows],
+            step=step,
+            action=self.action[rows],
+            observation=self.observation[rows],
+            extras={name: column[rows] for name, column in self.extras.items()},
+            cue=None if self.cue is None else self.cue[rows],
+            forced=None if self.forced is None else self.forced[rows],
+            resets=resets if resets is not None and resets.any() else None,
+            group=None if self.group is None else self.group[remaining],
+            covariates={name: trait[remaining] for name, trait in self.covariates.items()},
+        )
+
+
+def _usable(faults: Mapping[str, Mask], steps: Mask) -> tuple[Mask, dict[str, int]]:
+    """Which `steps` have no fault, and how many are lost to each. A row counts under its first fault."""
+    usable, dropped = steps.copy(), {}
     for reason, faulty in faults.items():
-        if lost := int((usable & faulty).sum()):
+        if lost := int(np.count_nonzero(usable & faulty)):
             dropped[reason] = lost
         usable &= ~faulty
     if not usable.any():
         reasons = ", ".join(f"{counted(lost, 'row')} with {reason}" for reason, lost in dropped.items())
         raise InputError(f"The table has no usable rows{': ' if dropped else ''}{reasons}.")
 
-    has_data = ~(faults["no action"] | faults["no observation"])
+    has_data = steps & ~(faults[EXCLUDED] | faults["no action"] | faults["no observation"])
+    total = np.count_nonzero(has_data)
     for role in ("subject", "session", "order"):
-        if 2 * (blank := int((has_data & faults[f"no {role}"]).sum())) > has_data.sum():
+        if 2 * (blank := np.count_nonzero(has_data & faults[f"no {role}"])) > total:
             raise InputError(
-                f"The {role} is blank in {blank:,} of {has_data.sum():,} rows. "
+                f"The {role} is blank in {blank:,} of {total:,} rows. "
                 "If it is written only where it changes, fill it down into every row."
             )
     return usable, dropped
-
-
-def _steps(continues: NDArray[np.bool_], strides: NDArray[np.float64], is_clock: bool) -> NDArray[np.int64]:
-    """Each row's step in its session. An order that mostly rises by 1 counts steps; any other only sorts them."""
-    within = strides[continues]
-    counts_steps = not is_clock and (within % 1 == 0).all() and 2 * (within == 1).sum() >= len(within)
-    advance = np.minimum(strides, _LARGEST_COUNT) if counts_steps else 1
-    elapsed = np.append(0, np.where(continues, advance, 0).astype(np.int64).cumsum())
-    return np.asarray(elapsed - np.maximum.accumulate(np.where(np.append(False, continues), 0, elapsed)))

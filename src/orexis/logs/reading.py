@@ -11,7 +11,7 @@ from orexis.logs.columns import Columns, Table
 from orexis.logs.log import Log
 from orexis.logs.source import folded
 from orexis.logs.stream import Stream
-from orexis.logs.symbols import GAP, Symbols, joined
+from orexis.logs.symbols import GAP, Symbols, joined, pair_keys
 
 Names = str | Sequence[str] | None
 # Codes for the action columns, each as CODE or COLUMN=CODE; or a mapping from a column to its codes.
@@ -57,7 +57,7 @@ def _by_visit(subject: Symbols, session: Symbols) -> Symbols:
     """
     rows = np.flatnonzero((subject.codes != GAP) & (session.codes != GAP))
     rows = rows[np.argsort(subject.codes[rows], kind="stable")]
-    sitting = subject.codes[rows] * len(session.labels) + session.codes[rows]
+    sitting = pair_keys(subject, session)[rows]
     firsts = np.flatnonzero(np.diff(sitting, prepend=-1))
     lengths = np.diff(firsts, append=len(rows))
     if len(np.unique(sitting[firsts])) == len(firsts) or 3 * (lengths == 1).sum() > len(firsts):

@@ -27,6 +27,10 @@ class Stream:
     def __getitem__(self, rows: Any) -> "Stream":
         return Stream(self.name, self.symbols[rows], {name: each[rows] for name, each in self.numbers.items()})
 
+    def blanked(self, rows: NDArray[np.bool_]) -> "Stream":
+        numbers = {name: np.where(rows, np.nan, each) for name, each in self.numbers.items()}
+        return Stream(self.name, self.symbols.blanked(rows), numbers)
+
     @property
     def gaps(self) -> NDArray[np.bool_]:
         gaps: NDArray[np.bool_] = self.symbols.codes == GAP

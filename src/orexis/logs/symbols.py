@@ -4,12 +4,15 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 GAP = -1
+
+Codes = NDArray[Any]  # signed integers. A `Log` holds 32 bits, so widen them before multiplying.
 
 _DIGITS = re.compile("[0-9]+")
 
@@ -18,29 +21,46 @@ _DIGITS = re.compile("[0-9]+")
 class Symbols:
     """Row `i` holds `labels[codes[i]]`, or is a gap where its code is `GAP`."""
 
-    codes: NDArray[np.int64]
+    codes: Codes
     labels: tuple[str, ...]
 
     @classmethod
     def constant(cls, label: str, rows: int) -> "Symbols":
-        return cls(np.zeros(rows, np.int64), (label,))
+        return cls(np.zeros(rows, np.int32), (label,))
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def __getitem__(self, rows: Any) -> "Symbols":
         """The chosen rows, with only the labels that they use."""
-        codes = self.codes[rows]
-        used = np.bincount(codes + 1, minlength=len(self.labels) + 1)[1:] > 0
-        labels = tuple(label for label, kept in zip(self.labels, used, strict=True) if kept)
-        return Symbols(np.append(used.cumsum() - 1, GAP)[codes], labels)
+        chosen = Symbols(self.codes[rows].astype(np.int32, copy=False), self.labels)
+        if (used := chosen.used()).all():
+            return chosen
+        recoded = np.append(used.cumsum() - 1, GAP).astype(np.int32)
+        return Symbols(recoded[chosen.codes], tuple(compress(self.labels, used)))
+
+    def used(self) -> NDArray[np.bool_]:
+        """For each label, whether a row holds it."""
+        used = np.zeros(len(self.labels) + 1, np.bool_)
+        used[self.codes] = True
+        return used[:-1]
+
+    def counts(self) -> NDArray[np.intp]:
+        return np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:]
+
+    def blanked(self, rows: NDArray[np.bool_]) -> "Symbols":
+        return Symbols(np.where(rows, GAP, self.codes), self.labels)
+
+    def lookup(self, by_label: Any, gap: Any) -> NDArray[Any]:
+        """Each row's entry in `by_label`."""
+        return np.asarray(np.array([*by_label, gap])[self.codes])
 
     def relabelled(self, rename: Callable[[str], str | None]) -> "Symbols":
         """Labels renamed alike are merged, those renamed to None become gaps, and the rest go in natural order."""
         renamed = [rename(label) for label in self.labels]
         labels = sorted({label for label in renamed if label is not None}, key=_natural)
         number: dict[str | None, int] = {label: i for i, label in enumerate(labels)}
-        recoded = np.array([*(number.get(label, GAP) for label in renamed), GAP])
+        recoded = np.array([*(number.get(label, GAP) for label in renamed), GAP], np.int32)
         return Symbols(recoded[self.codes], tuple(labels))
 
     def values(self) -> NDArray[np.object_]:
@@ -54,7 +74,9 @@ def joined(columns: Sequence[Symbols]) -> Symbols:
 
 def stacked(columns: Sequence[Symbols]) -> Symbols:
     """The columns end to end. A label may then appear twice, until it is `relabelled`."""
-    firsts = np.cumsum([0, *(len(column.labels) for column in columns)])
+    if len(columns) == 1:
+        return columns[0]
+    firsts = np.cumsum([0, *(len(column.labels) for column in columns)]).tolist()
     codes = [np.where(c.codes == GAP, GAP, c.codes + first) for c, first in zip(columns, firsts, strict=False)]
     labels = tuple(label for column in columns for label in column.labels)
     return Symbols(np.concatenate(codes), labels)
@@ -69,11 +91,20 @@ def rank(keys: NDArray[np.int64], size: int) -> tuple[NDArray[np.int64], NDArray
     return np.flatnonzero(used), (used.cumsum() - 1)[keys]
 
 
+def pair_keys(first: Symbols, second: Symbols) -> Codes:
+    """A number for each row's two symbols that sorts as they do. It means nothing where either is a gap."""
+    is_small = len(first.labels) * len(second.labels) < 2**30
+    keys: Codes = first.codes.astype(np.int32 if is_small else np.int64)
+    keys *= len(second.labels)
+    keys += second.codes
+    return keys
+
+
 def _paired(first: Symbols, second: Symbols) -> Symbols:
     known, width = (first.codes != GAP) & (second.codes != GAP), len(second.labels)
-    codes = np.full(len(first), GAP)
-    pairs, codes[known] = rank((first.codes * width + second.codes)[known], len(first.labels) * width)
-    return Symbols(codes, tuple(f"{first.labels[i // width]} / {second.labels[i % width]}" for i in pairs))
+    codes = np.full(len(first), GAP, np.int32)
+    pairs, codes[known] = rank(pair_keys(first, second)[known], len(first.labels) * width)
+    return Symbols(codes, tuple(f"{first.labels[i // width]} / {second.labels[i % width]}" for i in pairs.tolist()))
 
 
 def _natural(label: str) -> tuple[str, str]:

@@ -141,8 +141,7 @@ def test_a_file_that_is_wrong_or_ambiguous_gets_its_cause(read, text, roles, cau
     ("table", "cause"),
     [
         ({"a": [0, 1, 0], "o": [0, 1]}, "'a' has 3 rows and 'o' has 2"),
-        ({"a": np.zeros((3, 2)), "o": [0, 1, 0]}, "one value a row"),
-        ({"a": [[0], [1]], "o": [0, 1]}, "one value a row"),
+        ({"a": [[0], [1, 2]], "o": [0, 1]}, "lists of one length"),
         ({"a": [], "o": []}, "no usable rows"),
         (pl.LazyFrame({"a": [0], "o": [0]}), "not LazyFrame"),
         (np.zeros((3, 2)), "not ndarray"),

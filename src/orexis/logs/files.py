@@ -7,10 +7,15 @@ from pathlib import Path
 
 from orexis.core.errors import InputError
 from orexis.logs.frames import Frame
-from orexis.logs.source import Source, folded
+from orexis.logs.source import Source, to_load
 from orexis.logs.text import TextFile
 
 _OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".mat", ".h5", ".hdf5", ".nwb", ".json", ".jsonl", ".pkl", ".pickle"}
+
+
+def open_files(paths: Sequence[Path], of_steps: Sequence[str], of_places: Sequence[str]) -> list[Source]:
+    """One source a file or, if the files are wide matrices with one for each role, one source in all."""
+    return [open_file(path, of_steps, of_places) for path in paths]
 
 
 def open_file(path: Path, of_steps: Sequence[str], of_places: Sequence[str]) -> Source:
@@ -20,7 +25,7 @@ def open_file(path: Path, of_steps: Sequence[str], of_places: Sequence[str]) -> 
         if path.suffix.lower() in _OTHER_FORMATS:
             raise InputError("save its table as CSV, TSV or Parquet.")
         if path.suffix.lower() in {".parquet", ".pq"}:
-            return _parquet(path, set(map(folded, [*of_steps, *of_places])))
+            return _parquet(path, [*of_steps, *of_places])
         return TextFile(path, of_steps, of_places)
     except UnicodeError:
         cause = "it isn't UTF-8 text. Save it as CSV UTF-8."
@@ -29,7 +34,7 @@ def open_file(path: Path, of_steps: Sequence[str], of_places: Sequence[str]) -> 
     raise InputError(f"Can't read {path}: {cause}")
 
 
-def _parquet(path: Path, wanted: set[str]) -> Frame:
+def _parquet(path: Path, wanted: list[str]) -> Frame:
     import duckdb
 
     file, literal = "read_parquet(?, hive_partitioning = false)", [glob.escape(str(path.absolute()))]
@@ -37,10 +42,12 @@ def _parquet(path: Path, wanted: set[str]) -> Frame:
         try:
             database.execute("SET enable_progress_bar = false")
             names = [column[0] for column in database.execute(f"FROM {file} LIMIT 0", literal).description]
-            kept = [i for i, name in enumerate(names) if folded(name) in wanted]
+            kept = to_load(names, wanted)
             # By position, so that no name of the user's enters the query.
             cells = ", ".join(f"#{i + 1} AS c{i}" for i in kept or [0])
             values = database.execute(f"SELECT {cells} FROM {file}", literal).fetchnumpy()
         except duckdb.Error as error:
             raise InputError(str(error).splitlines()[0]) from None
-    return Frame({name: values.get(f"c{i}") for i, name in enumerate(names)}, [names[i] for i in kept or [0]])
+    return Frame(
+        {name: values.get(f"c{i}") for i, name in enumerate(names)}, [names[i] for i in kept or [0]] if wanted else []
+    )

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
-from orexis.logs.labels import not_an_order
-from orexis.logs.source import folded
+from orexis.logs.numbers import as_numbers
+from orexis.logs.source import folded, keys, to_load
 from orexis.logs.symbols import Symbols
 
 _SEPARATORS = ",;\t|"
@@ -30,18 +30,19 @@ class TextFile:
 
     def __init__(self, path: Path, of_steps: Sequence[str], of_places: Sequence[str]) -> None:
         self.implied: Mapping[str, str] = {}
-        wanted = set(map(folded, [*of_steps, *of_places]))
+        wanted = keys([*of_steps, *of_places])
         csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
         with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
             top = list(islice(file, _MOST_LINES_ABOVE))
             self.names, separator, above = _find_header(top, wanted)
+            self._separator = separator
             # Strict, or a quote that is never closed would silently take in the rows after it.
             reader = csv.reader(chain(top[above:], file), delimiter=separator, skipinitialspace=True, strict=True)
             # Where there is nothing but actions and observations, a row of empty cells may be a missed step.
             only_steps = set(map(folded, self.names)) - {""} == set(map(folded, of_steps))
             rows = filter((lambda row: len(row) > 1 or any(row)) if only_steps else any, reader)
             try:
-                self._load(rows, [i for i, name in enumerate(self.names) if folded(name) in wanted])
+                self._load(rows, to_load(self.names, wanted))
             except csv.Error:
                 line = above + reader.line_num
                 raise InputError(f"a quote (\") isn't closed at the end of its cell, by line {line:,}.") from None
@@ -51,14 +52,7 @@ class TextFile:
         return self._columns[column]
 
     def numbers(self, column: int) -> NDArray[np.float64] | None:
-        written = self._columns[column]
-        # After 999, "1.000" is a thousand. Read as 1, it would shuffle the trials.
-        if "1.000" in written.labels and "999" in written.labels:
-            raise not_an_order(self.names[column], "1.000")
-        try:
-            return np.array([float(label or "nan") for label in written.labels])[written.codes]
-        except ValueError:
-            return None
+        return as_numbers(self._columns[column], self.names[column], self._separator == ";")
 
     def _load(self, rows: Iterator[list[str]], kept: list[int]) -> None:
         numbers: dict[int, dict[str, int]] = {i: defaultdict(count().__next__) for i in kept}
@@ -120,11 +114,11 @@ def _find_header(top: list[str], wanted: set[str]) -> tuple[list[str], str, int]
         reader = csv.reader(top, delimiter=separator, skipinitialspace=True)
         for row in reader:
             possible.append(([cell.strip() for cell in row], separator, reader.line_num))
-            if wanted <= set(map(folded, row)):
+            if wanted and wanted <= keys(row):
                 return possible[-1]
 
     def score(header: tuple[list[str], str, int]) -> tuple[int, int]:
-        named = len(wanted & set(map(folded, header[0])))
+        named = len(wanted & keys(header[0]))
         return named, sum(map(bool, header[0])) if named < 2 else 0
 
     return max(possible, key=score)

@@ -11,8 +11,8 @@ import pytest
 import orexis
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["core", "logs", "worlds", "agents", "rewards", "tasks", "engine", "information", "capacities", "profiles"]
-LAYERS += ["searches", "studies", "reports", "cli"]
+LAYERS = ["core", "logs", "worlds", "agents", "rewards", "tasks", "engine", "classical", "information"]
+LAYERS += ["capacities", "profiles", "searches", "studies", "reports", "cli"]
 
 
 def test_every_package_has_a_layer():

@@ -118,7 +118,6 @@ def test_a_file_name_is_not_a_pattern(read):
         (CLEAN.replace("r2,1,3,", "r2,1,03/04/2024,"), {}, "holds '03/04/2024'"),
         (CLEAN.replace("left", "l").replace(",l,", ",L,", 1), {}, "both 'l' and 'L'"),
         (lines(HEADER, ROWS[0], *(row.removeprefix("r2") for row in ROWS[1:12])), {}, "fill it down"),
-        (lines(HEADER, *(f"r,1,{i},left,{i / 997}" for i in range(200))), {}, "looks continuous"),
         (lines(HEADER + ",note", ROWS[0] + ',"oops', *(row + "," for row in ROWS[1:])), {}, "isn't closed"),
         (lines(HEADER, "r,1,999,left,0", "r,1,1.000,left,1"), {}, "thousands separator"),
         (CLEAN.replace("r2", "R2", 1), {}, "both 'r2' and 'R2'"),

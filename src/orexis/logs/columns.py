@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,96 +10,127 @@ from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
 from orexis.logs import labels
-from orexis.logs.files import open_file
+from orexis.logs.filenames import FILENAME, name_columns
+from orexis.logs.files import open_files
 from orexis.logs.frames import Frame
-from orexis.logs.source import Source, find_column, folded
+from orexis.logs.source import Source, find_column, find_columns, folded, whole_name
 from orexis.logs.symbols import Symbols, stacked
+from orexis.logs.times import as_times
 
 # A path, a list of paths, a pandas or Polars frame, or a dict of arrays.
 Table = Any
 
-_FILENAME = "filename"
-
 
 class Columns:
-    """`of_steps` names the action and observation columns, and `of_places` the subject, session and order."""
+    """`of_steps` names the action, observation and cue columns, and `of_places` any others. With neither, all load."""
 
-    def __init__(self, table: Table, of_steps: Sequence[str], of_places: Sequence[str]) -> None:
-        given = [table] if isinstance(table, str | os.PathLike) else table
-        self.paths: list[Path] = []
-        self._sources: Sequence[Source]
-        if isinstance(given, list | tuple) and given and all(isinstance(each, str | os.PathLike) for each in given):
-            self.paths = [Path(os.path.expanduser(each)) for each in given]
-            if len(set(map(os.path.realpath, self.paths))) < len(given):
-                raise InputError("The same file is given twice.")
-            self._sources = [open_file(path, of_steps, of_places) for path in self.paths]
-        else:
-            self._sources = [Frame(table, [*of_steps, *of_places])]
+    def __init__(
+        self, table: Table, of_steps: Sequence[str] = (), of_places: Sequence[str] = (), pattern: str | None = None
+    ) -> None:
+        self.paths = paths_of(table)
+        self._table = table
+        wanted = [*of_steps, *of_places]
+        self._sources = open_files(self.paths, of_steps, of_places) if self.paths else [Frame(table, wanted)]
+        self.rows = sum(source.rows for source in self._sources)
+        self.files = self.paths if len(self.paths) == len(self._sources) else []  # unless they make one table together
+        self._by_file = name_columns(self.files, pattern)
+        self._added: list[Source] = []
+        first, *others = (source.implied for source in self._sources)
+        self.implied = {role: name for role, name in first.items() if all(each.get(role) == name for each in others)}
+        self.numbers_its_sessions = "session" in self.implied  # so the labels hold only within a file
+        self.implied |= {folded(name): name for name in self._by_file if folded(name) in ("subject", "session")}
+
+    @property
+    def names(self) -> list[str]:
+        """Those of the first file, of a pattern and of joined tables."""
+        listed = [name for source in (self._sources[0], *self._added) for name in source.names]
+        return [name for name in self._by_file if name != FILENAME] + [name for name in listed if name]
+
+    def has(self, name: str) -> bool:
+        return folded(name) in map(folded, [*self._by_file, *self.names])
+
+    def add(self, source: Source) -> None:
+        """Further columns, with a row for each of these."""
+        self._added.append(source)
+
+    def parts(self, name: str) -> list[str]:
+        """The name itself or, for a column of vectors, `name[0]`, `name[1]` and so on."""
+        if self.has(name) or folded(name) not in (folded(whole_name(each)) for each in self.names):
+            self._find(name)
+            return [name]
+        return [self.names[i] for i in find_columns(self.names, name)]
+
+    def written(self, name: str) -> Symbols:
+        """Labels as they are spelt."""
+        return stacked([source.symbols(column) for source, column in self._find(name)])
+
+    def numbers(self, name: str) -> NDArray[np.float64] | None:
+        """None unless the column is plainly numeric."""
+        parts = []
+        for source, column in self._find(name):
+            if (part := source.numbers(column)) is None:
+                return None
+            parts.append(part)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def categories(self, name: str) -> Symbols:
-        """An action or an observation."""
-        column = self._read(name).relabelled(labels.symbol)
-        return labels.without_case(column, name, merge_words=True) if self._may_be_typed else column
+        """An action, an observation or a group."""
+        column = self.written(name).relabelled(labels.symbol)
+        return labels.without_case(column, name, merge_words=True) if self.may_be_typed(name) else column
 
     def identities(self, name: str) -> Symbols:
         """A subject or a session."""
-        column = self._read(name).relabelled(labels.identity)
-        return labels.without_case(column, name, merge_words=False) if self._may_be_typed else column
+        column = self.written(name).relabelled(labels.identity)
+        return labels.without_case(column, name, merge_words=False) if self.may_be_typed(name) else column
 
     def positions(self, name: str) -> NDArray[np.float64]:
         """Numbers that sort the rows, with NaN for a gap. Times become microseconds."""
-        found = self._find(name)
-        parts = [source.numbers(column) for source, column in found]
-        positions = np.concatenate(
-            [
-                _parsed(source.symbols(column), name) if part is None else part
-                for part, (source, column) in zip(parts, found, strict=True)
-            ]
-        )
+        if (positions := self.numbers(name)) is None:
+            positions = as_times(self.written(name).relabelled(labels.identity), name)
         if np.isinf(positions).any():
             raise InputError(f"The order column {name!r} holds an infinity.")
         return positions
 
     def filenames(self) -> Symbols:
-        stems = [path.stem for path in self.paths]
-        names = stems if len(set(stems)) == len(stems) else map(str, self.paths)
+        return self._of_files(self._by_file[FILENAME]).relabelled(str)
+
+    def may_be_typed(self, name: str) -> bool:
+        return any(source.is_text for source, _ in self._find(name))
+
+    def is_categorical(self, name: str) -> bool:
+        """Whether a data frame declares it so."""
+        keys = () if self.paths else getattr(self._table, "columns", self._table)
+        kinds = (str(getattr(self._table[key], "dtype", "")) for key in keys if folded(str(key)) == folded(name))
+        return any(kind.startswith(("category", "Categorical", "Enum")) for kind in kinds)
+
+    def _of_files(self, values: Sequence[str]) -> Symbols:
         rows = [source.rows for source in self._sources]
-        return Symbols(np.repeat(np.arange(len(rows)), rows), tuple(names)).relabelled(str)
-
-    @property
-    def _may_be_typed(self) -> bool:
-        return any(source.is_text for source in self._sources)
-
-    def _read(self, name: str) -> Symbols:
-        if self.paths and folded(name) == _FILENAME and _FILENAME not in map(folded, self._sources[0].names):
-            return self.filenames()
-        return stacked([source.symbols(column) for source, column in self._find(name)])
+        return Symbols(np.repeat(np.arange(len(rows), dtype=np.int32), rows), tuple(values))
 
     def _find(self, name: str) -> list[tuple[Source, int]]:
-        found = []
+        for key, values in self._by_file.items():
+            if folded(key) == folded(name) and (key != FILENAME or FILENAME not in map(folded, self.names)):
+                return [(Frame({key: self._of_files(values)}), 0)]
+        for source in self._added:
+            if folded(name) in map(folded, source.names):
+                return [(source, find_column(source.names, name))]
+        found: list[tuple[Source, int]] = []
         for i, source in enumerate(self._sources):
             try:
-                found.append((source, find_column(source.names, name)))
+                # The added names can't match, but they may be what was meant.
+                added = (name for each in self._added for name in each.names)
+                found.append((source, find_column([*source.names, *added], name)))
             except InputError as error:
-                raise InputError(f"{self.paths[i]}: {error}" if self.paths else error) from None
+                raise InputError(f"{self.files[i]}: {error}" if self.files else error) from None
         return found
 
 
-def _parsed(written: Symbols, name: str) -> NDArray[np.float64]:
-    written = written.relabelled(labels.identity)
-    try:
-        positions = [float(label) for label in written.labels]
-    except ValueError:
-        positions = [_microseconds(label, name) for label in written.labels if not labels.is_number(label)]
-        if len(positions) < len(written.labels):
-            raise InputError(f"The order column {name!r} mixes numbers with times.") from None
-    return np.array([*positions, np.nan])[written.codes]
-
-
-def _microseconds(label: str, name: str) -> float:
-    """ISO times only, since 01/02/24 could be any of three days."""
-    try:
-        time = datetime.fromisoformat(label)
-    except ValueError:
-        raise labels.not_an_order(name, label) from None
-    return time.replace(tzinfo=time.tzinfo or UTC).timestamp() * 1e6
+def paths_of(table: Table) -> list[Path]:
+    """A table in memory has none."""
+    given = [table] if isinstance(table, str | os.PathLike) else table
+    if not isinstance(given, list | tuple) or not all(isinstance(each, str | os.PathLike) for each in given):
+        return []
+    paths = [Path(os.path.expanduser(each)) for each in given]
+    if len(set(map(os.path.realpath, paths))) < len(paths):
+        raise InputError("The same file is given twice.")
+    return paths

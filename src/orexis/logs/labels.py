@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from decimal import Decimal
 
 import numpy as np
@@ -16,6 +17,7 @@ NOT_A_VALUE = frozenset(
 
 # Leading zeros mark a code such as 007, not a number.
 _NUMBER = re.compile(r"[+-]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+_PADDED = re.compile(r"\s*0[0-9]+\s*")
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 _WHOLE = re.compile(r"(-?[0-9]+)(\.0+|,00?)")
 _TRUTHS = {"false": "0", "true": "1"}
@@ -48,8 +50,15 @@ def is_number(label: str) -> bool:
     return bool(_NUMBER.fullmatch(label))
 
 
-def is_fraction(label: str) -> bool:
-    return bool(re.fullmatch(r"-?[0-9]*[.,][0-9]+", label))
+def is_padded(label: str) -> bool:
+    """A code such as 007."""
+    return bool(_PADDED.fullmatch(label))
+
+
+def some(labels: Sequence[str], most: int = 8) -> str:
+    """The first few, for a message."""
+    more = f" and {len(labels) - most:,} more" if len(labels) > most else ""
+    return ", ".join(label[:40] for label in labels[:most]) + more
 
 
 def without_case(column: Symbols, name: str, merge_words: bool) -> Symbols:

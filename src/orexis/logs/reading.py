@@ -1,71 +1,146 @@
 """`read_log`: gives a long table's columns their roles."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from orexis.core.errors import InputError
 from orexis.logs import labels
 from orexis.logs.columns import Columns, Table
+from orexis.logs.expressions import mentioned, rows_where
+from orexis.logs.joining import join_to
 from orexis.logs.log import Log
-from orexis.logs.source import folded
+from orexis.logs.sessions import by_flag, by_visit
+from orexis.logs.source import folded, whole_name
 from orexis.logs.stream import Stream
-from orexis.logs.symbols import GAP, Symbols, joined, pair_keys
+from orexis.logs.symbols import Symbols, joined
+from orexis.logs.timeline import Mask
+from orexis.logs.traits import covariate_of, group_of
+from orexis.logs.values import read_labels, read_values
 
 Names = str | Sequence[str] | None
 # Codes for the action columns, each as CODE or COLUMN=CODE; or a mapping from a column to its codes.
 Missing = str | float | Sequence[str | float] | Mapping[str, Any] | None
 
-_MOST_FRACTIONS = 64
+
+class Roles(TypedDict, total=False):
+    """The keywords of `read_log` other than `action` and `observation`."""
+
+    cue: Names
+    subject: Names
+    session: Names
+    session_start: str | None
+    order: str | None
+    missing: Missing
+    categorical: Names
+    forced: str | None
+    where: str | None
+    join: Table | Sequence[Table] | None
+    pattern: str | None
+    group: Names
+    covariate: Names
 
 
 def read_log(
     table: Table,
     *,
-    action: Names,
-    observation: Names,
+    action: Names = None,
+    observation: Names = None,
+    cue: Names = None,
     subject: Names = None,
     session: Names = None,
+    session_start: str | None = None,
     order: str | None = None,
     missing: Missing = None,
+    categorical: Names = None,
+    forced: str | None = None,
+    where: str | None = None,
+    join: Table | Sequence[Table] | None = None,
+    pattern: str | None = None,
+    group: Names = None,
+    covariate: Names = None,
 ) -> Log:
-    """A table with one row a step, as a `Log`. A role may take several columns, whose values are combined."""
-    actions, observations, subjects, sessions, orders = map(_listed, (action, observation, subject, session, order))
-    if not actions or not observations or len(orders) > 1:
-        raise InputError("Name at least one action column and one observation column, and at most one order column.")
-    codes = _miss_codes(missing, actions, observations)
-    columns = Columns(table, actions + observations, subjects + sessions + orders)
+    """A table with one row a step, as a `Log`. A role may take several columns, whose values are combined.
 
-    def steps(name: str) -> Symbols:
-        read, misses = columns.categories(name), codes[folded(name)]
-        return _discrete(read.relabelled(lambda label: None if label.casefold() in misses else label), name)
-
-    did, saw = (Stream(" / ".join(role), joined(list(map(steps, role)))) for role in (actions, observations))
-    whole = [Symbols.constant("all", len(did))]
-    who, sitting = (joined(list(map(columns.identities, role)) or whole) for role in (subjects, sessions))
-    if not orders:  # so nothing says that one file, or one run of rows, continues another
-        sitting = _by_visit(who, joined([sitting, columns.filenames()]) if len(columns.paths) > 1 else sitting)
-    positions = columns.positions(orders[0]) if orders else None
-    return Log.of(subject=who, session=sitting, action=did, observation=saw, order=positions)
-
-
-def _by_visit(subject: Symbols, session: Symbols) -> Symbols:
-    """Makes a new session each time that a subject's label comes back, as in blocks A, B, A, B.
-
-    Sessions that take turns row by row, as parallel environments do, are left whole.
+    `session_start`, `forced` and `where` each take a flag column or an expression, such as `trial > 10`.
     """
-    rows = np.flatnonzero((subject.codes != GAP) & (session.codes != GAP))
-    rows = rows[np.argsort(subject.codes[rows], kind="stable")]
-    sitting = pair_keys(subject, session)[rows]
-    firsts = np.flatnonzero(np.diff(sitting, prepend=-1))
-    lengths = np.diff(firsts, append=len(rows))
-    if len(np.unique(sitting[firsts])) == len(firsts) or 3 * (lengths == 1).sum() > len(firsts):
-        return session
-    owner = subject.codes[rows[firsts]]
-    visit = np.full(len(session), GAP)
-    visit[rows] = np.repeat(np.arange(len(firsts)) - np.searchsorted(owner, owner), lengths)
-    return joined([Symbols(visit, tuple(str(i + 1) for i in range(visit.max() + 1))), session])
+    of_steps = [name for role in (action, observation, cue) for name in _listed(role)]
+    of_places = [name for role in (subject, session, order, group, covariate) for name in _listed(role)]
+    for option, expression in {"session_start": session_start, "forced": forced, "where": where}.items():
+        if not isinstance(expression, str | None):
+            raise InputError(f"{option} takes one column's name or an expression, as text.")
+        of_places += mentioned(expression)
+    sides = [Columns(side) for side in (join if isinstance(join, list | tuple) else [join]) if side is not None]
+    columns = Columns(table, of_steps, [*of_places, *(name for side in sides for name in side.names)], pattern)
+    notes = [note for side in sides for note in join_to(columns, side)]
+
+    given = {"action": action, "observation": observation, "cue": cue, "subject": subject, "order": order}
+    named = {role: _listed(names) or _listed(columns.implied.get(role)) for role, names in given.items()}
+    if not named["action"] or not named["observation"] or len(named["order"]) > 1:
+        raise InputError(
+            "Name at least one action column and one observation column, and at most one order column. "
+            "`orexis inspect` proposes them."
+        )
+    if not named["subject"] and (_listed(group) or _listed(covariate)):
+        raise InputError("A group or a covariate belongs to a subject, so name the subject's column too.")
+    parts = {
+        role: [p for name in named[role] for p in columns.parts(name)] for role in ("action", "observation", "cue")
+    }
+    misses = _miss_codes(missing, parts)
+    as_labels = {folded(part) for name in _listed(categorical) for part in columns.parts(name)}
+
+    def flagged(option: str, expression: str | None) -> Mask | None:
+        if expression is None:
+            return None
+        rows, unseen = rows_where(expression, option, columns)
+        if option == "where" and not rows.any():
+            raise InputError(" ".join([f"No row meets where {expression!r}.", *unseen]))
+        notes.extend(unseen)
+        return rows
+
+    def stream(role: str) -> Stream:
+        read = {
+            name: read_labels(columns, name, misses[folded(name)])
+            if folded(name) in as_labels
+            else read_values(columns, name, misses[folded(name)], excluded)
+            for name in parts[role]
+        }
+        symbols = [each for each in read.values() if isinstance(each, Symbols)] or [Symbols.constant("", columns.rows)]
+        numbers = {name: each for name, each in read.items() if not isinstance(each, Symbols)}
+        return Stream(" / ".join(named[role]), joined(symbols), numbers)
+
+    excluded = None if (kept := flagged("where", where)) is None else ~kept
+    did, saw, shown = stream("action"), stream("observation"), stream("cue") if parts["cue"] else None
+    who = joined([*map(columns.identities, named["subject"])] or [Symbols.constant("all", columns.rows)])
+    sitting = _sessions(columns, _listed(session), who, is_ordered=bool(_listed(order)))
+    positions = columns.positions(named["order"][0]) if named["order"] else None
+    if (starts := flagged("session_start", session_start)) is not None:
+        sitting = by_flag(who, sitting, positions, starts)
+    return Log.of(
+        subject=who,
+        session=sitting,
+        action=did,
+        observation=saw,
+        order=positions,
+        cue=shown,
+        forced=flagged("forced", forced),
+        resets=flagged("reset", columns.implied.get("reset")),
+        excluded=excluded,
+        group=group_of(columns, _listed(group), who, excluded) if _listed(group) else None,
+        covariates={name: covariate_of(columns, name, who, excluded) for name in _listed(covariate)},
+        notes=tuple(notes),
+    )
+
+
+def _sessions(columns: Columns, names: list[str], subject: Symbols, is_ordered: bool) -> Symbols:
+    """Only an order that the user names can say that one file, or one run of rows, continues another."""
+    implied = _listed(columns.implied.get("session"))
+    names = [*(name for name in implied if folded(name) not in map(folded, names)), *names]
+    session = joined([*map(columns.identities, names)] or [Symbols.constant("all", columns.rows)])
+    if len(columns.files) > 1 and (not is_ordered or columns.numbers_its_sessions):
+        session = joined([session, columns.filenames()])
+    return session if is_ordered or "order" in columns.implied else by_visit(subject, session)
 
 
 def _listed(value: Any) -> list[str]:
@@ -74,27 +149,17 @@ def _listed(value: Any) -> list[str]:
     return [str(each) for each in value] if np.iterable(value) and not isinstance(value, str) else [str(value)]
 
 
-def _miss_codes(missing: Missing, actions: list[str], observations: list[str]) -> dict[str, set[str]]:
+def _miss_codes(missing: Missing, parts: Mapping[str, list[str]]) -> dict[str, set[str]]:
     """By folded column name, the folded labels that mean a miss."""
     if isinstance(missing, Mapping):
         pairs = [(str(column), code) for column, listed in missing.items() for code in _listed(listed)]
     else:
         split = (text.rpartition("=") for text in _listed(missing))
-        pairs = [(name, code) for column, _, code in split for name in ([column] if column else actions)]
-    codes: dict[str, set[str]] = {folded(name): set() for name in actions + observations}
+        pairs = [(name, code) for column, _, code in split for name in ([column] if column else parts["action"])]
+    codes: dict[str, set[str]] = {folded(name): set() for names in parts.values() for name in names}
     for column, code in pairs:
-        if folded(column) not in codes:
-            raise InputError(f"A miss code is given for {column!r}, which isn't an action or observation column.")
-        codes[folded(column)].add((labels.symbol(code) or "").casefold())
+        if not (meant := [name for name in codes if folded(column) in (name, whole_name(name))]):
+            raise InputError(f"A miss code is given for {column!r}, which isn't an action or observation, or a cue.")
+        for name in meant:
+            codes[name].add((labels.symbol(code) or "").casefold())
     return codes
-
-
-def _discrete(column: Symbols, name: str) -> Symbols:
-    fractions = sum(map(labels.is_fraction, column.labels))
-    if fractions > _MOST_FRACTIONS:
-        raise InputError(
-            f"Column {name!r} looks continuous: it has {len(column.labels):,} different values, such as "
-            f"{column.labels[len(column.labels) // 2]}. Each value would count as an unrelated symbol, so group "
-            "them into a few categories first."
-        )
-    return column

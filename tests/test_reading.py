@@ -127,7 +127,7 @@ def test_a_file_name_is_not_a_pattern(read):
         (lines(HEADER, *ROWS[:24], HEADER + ",time", *(row + ",3" for row in ROWS[24:])), {}, "more cells"),
         (CLEAN, {"missing": "rat=r2"}, "isn't an action or observation"),
         (CLEAN, {"encoding": "utf-16"}, "isn't UTF-8"),
-        (CLEAN, {"name": "log.xlsx"}, "save its table as CSV"),
+        (CLEAN, {"name": "log.xlsx"}, "isn't a workbook"),
         (CLEAN, {"name": "log.parquet"}, "Can't read"),
     ],
 )

@@ -1,124 +1,116 @@
-"""Reads the wanted columns of a delimited text file, as people really save one."""
+"""Reads a delimited text file, as people really save one."""
 
 import csv
 import gzip
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, count, islice
-from operator import itemgetter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
+from orexis.logs.grid import MOST_ROWS_ABOVE, Grid, find_header
+from orexis.logs.long_text import LongText
 from orexis.logs.numbers import as_numbers
-from orexis.logs.source import folded, keys, to_load
+from orexis.logs.source import keys
 from orexis.logs.symbols import Symbols
 
 _SEPARATORS = ",;\t|"
-_MOST_LINES_ABOVE = 200
-_CELLS_AT_A_TIME = 10_000
 _LONGEST_CELL = 2**26
-_TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
+# Starting DuckDB takes as long as reading this many bytes row by row, and it is slow to plan for many columns.
+_LONG_FILE = 4_000_000
+_MOST_COLUMNS = 200
+_GZIP_RATIO = 8
+
+_reader = partial(csv.reader, skipinitialspace=True)
 
 
-class TextFile:
-    """`of_steps` names the action and observation columns, and `of_places` the subject, session and order."""
+@dataclass(frozen=True)
+class _Header:
+    cells: list[str]
+    separator: str
+    line: int
 
-    is_text = True
 
+class TextFile(Grid):
     def __init__(self, path: Path, of_steps: Sequence[str], of_places: Sequence[str]) -> None:
-        self.implied: Mapping[str, str] = {}
-        wanted = keys([*of_steps, *of_places])
-        csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
-            top = list(islice(file, _MOST_LINES_ABOVE))
-            self.names, separator, above = _find_header(top, wanted)
-            self._separator = separator
-            # Strict, or a quote that is never closed would silently take in the rows after it.
-            reader = csv.reader(chain(top[above:], file), delimiter=separator, skipinitialspace=True, strict=True)
-            # Where there is nothing but actions and observations, a row of empty cells may be a missed step.
-            only_steps = set(map(folded, self.names)) - {""} == set(map(folded, of_steps))
-            rows = filter((lambda row: len(row) > 1 or any(row)) if only_steps else any, reader)
-            try:
-                self._load(rows, to_load(self.names, wanted))
-            except csv.Error:
-                line = above + reader.line_num
-                raise InputError(f"a quote (\") isn't closed at the end of its cell, by line {line:,}.") from None
-        self._drop_repeated_headers()
+        self._long: LongText | None = None
+        self._numbers: dict[int, NDArray[np.float64]] = {}
+        with _lines(path) as (top, rest):
+            header = _find_header(top, keys([*of_steps, *of_places]))
+            super().__init__(header.cells, of_steps, of_places)
+            self.commas_expected = header.separator == ";"
+            size = path.stat().st_size * (_GZIP_RATIO if path.suffix == ".gz" else 1)
+            if size < _LONG_FILE or len(self.names) > _MOST_COLUMNS or not self._load_long(path, header, top):
+                self.load(_rows(chain(top[header.line :], rest), header.separator, header.line))
 
     def symbols(self, column: int) -> Symbols:
-        return self._columns[column]
+        if self._long and column in self._numbers:  # which hold neither 007's zeros nor 1.10's
+            self._columns[column] = self._long.symbols(column)[self._kept]
+            del self._numbers[column]
+        return super().symbols(column)
 
     def numbers(self, column: int) -> NDArray[np.float64] | None:
-        return as_numbers(self._columns[column], self.names[column], self._separator == ";")
+        if column not in self._numbers:
+            return super().numbers(column)
+        kinds = Symbols(np.zeros(0, np.int64), self._columns[column].labels)
+        is_numeric = as_numbers(kinds, self.names[column], self.commas_expected) is not None
+        return self._numbers[column][self._kept] if is_numeric else None
 
-    def _load(self, rows: Iterator[list[str]], kept: list[int]) -> None:
-        numbers: dict[int, dict[str, int]] = {i: defaultdict(count().__next__) for i in kept}
-        codes: dict[int, list[NDArray[np.int64]]] = {i: [np.zeros(0, np.int64)] for i in kept}
-        self.rows, last = 0, [[""]]
-        while chunk := list(islice(rows, _CELLS_AT_A_TIME // len(self.names) + 1)):
-            if set(map(len, chunk)) != {len(self.names)}:
-                self._square(chunk)
-            for i in kept:
-                codes[i].append(np.fromiter(map(numbers[i].__getitem__, map(itemgetter(i), chunk)), np.int64))
-            self.rows, last = self.rows + len(chunk), (last + chunk)[-100:]
-        self._columns = {i: Symbols(np.concatenate(codes.pop(i)), tuple(numbers.pop(i))) for i in kept}
-        *earlier, final = (folded(row[0]).rstrip(":") for row in last)
-        if final in _TOTALS and final not in earlier:
-            self._keep(np.arange(self.rows) < self.rows - 1)
-
-    def _square(self, chunk: list[list[str]]) -> None:
-        """Pads short rows, such as a footer. A long one may have had its cells shifted."""
-        width = len(self.names)
-        for number, row in enumerate(chunk, self.rows + 1):
-            if surplus := "".join(row[width:]).strip():
-                raise InputError(
-                    f"data row {number:,} has more cells than the header has names (it ends in {surplus[:40]!r}), so "
-                    "its columns may be shifted. Name every column, and quote text that holds the separator."
-                )
-            row += [""] * (width - len(row))
-
-    def _drop_repeated_headers(self) -> None:
-        """Files that were joined end to end repeat their header. Names that also occur as values prove nothing."""
-        names = set(map(folded, self.names)) - {""}
-        holds_a_name = np.array([self._holds(i, names) for i in self._columns])
-        if not holds_a_name.any():
-            return
-        is_header = np.asarray(holds_a_name.all(axis=0))
-        if (holds_a_name.any(axis=0) != is_header).any() or 2 * is_header.sum() > self.rows:
-            return
-        for i in self._columns:
-            if (moved := is_header & ~self._holds(i, {folded(self.names[i])})).any():
-                raise InputError(f"data row {moved.argmax() + 1:,} is a second header, with columns in another order.")
-        self._keep(~is_header)
-
-    def _holds(self, column: int, words: set[str]) -> NDArray[np.bool_]:
-        written = self._columns[column]
-        return np.array([folded(label) in words for label in written.labels], np.bool_)[written.codes]
-
-    def _keep(self, rows: NDArray[np.bool_]) -> None:
-        self._columns, self.rows = {i: column[rows] for i, column in self._columns.items()}, int(rows.sum())
+    def _load_long(self, path: Path, header: _Header, top: list[str]) -> bool:
+        """False if the file is too irregular for DuckDB. Reading it row by row then succeeds, or finds the cause."""
+        first_rows = list(self._filled(_reader(top[header.line :], delimiter=header.separator)))[:-1]
+        self._long = LongText(path, header.separator, header.line, len(self.names), self._only_steps)
+        if not (read := self._long.read(sorted({0, *self._loaded}), first_rows)):
+            return False
+        self._columns, self._numbers = read
+        first = self._columns[0]
+        self.rows = len(first)
+        self._tidy([first.labels[code] for code in first.codes[-100:]])
+        return True
 
 
-def _find_header(top: list[str], wanted: set[str]) -> tuple[list[str], str, int]:
-    """The names, separator and last line of the first row that names the most `wanted` columns.
+def text_rows(path: Path) -> Iterator[list[str]]:
+    """Every row, for a table that may have no header."""
+    with _lines(path) as (top, rest):
+        yield from _rows(chain(top, rest), _find_header(top, set()).separator, 0)
 
-    If no row names two, it is the fullest, so that an error can list it.
-    """
-    if not any(map(str.strip, top)):
-        raise InputError("it is empty.")
-    possible: list[tuple[list[str], str, int]] = []
+
+@contextmanager
+def _lines(path: Path) -> Iterator[tuple[list[str], Iterator[str]]]:
+    """The top lines, among which the header is, and the rest."""
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+        top = list(islice(file, MOST_ROWS_ABOVE))
+        if not any(map(str.strip, top)):
+            raise InputError("it is empty.")
+        yield top, file
+
+
+def _rows(lines: Iterator[str], separator: str, lines_above: int) -> Iterator[list[str]]:
+    # Strict, or a quote that is never closed would silently take in the rows after it.
+    reader = _reader(lines, delimiter=separator, strict=True)
+    try:
+        yield from reader
+    except csv.Error:
+        line = lines_above + reader.line_num
+        raise InputError(f"a quote (\") isn't closed at the end of its cell, by line {line:,}.") from None
+
+
+def _find_header(top: list[str], wanted: set[str]) -> _Header:
+    """Takes the separator that reveals the most `wanted` columns, and then the one that splits the most rows alike."""
+    found: list[tuple[tuple[int, int, int], _Header]] = []
     for separator in _SEPARATORS:
-        reader = csv.reader(top, delimiter=separator, skipinitialspace=True)
-        for row in reader:
-            possible.append(([cell.strip() for cell in row], separator, reader.line_num))
-            if wanted and wanted <= keys(row):
-                return possible[-1]
-
-    def score(header: tuple[list[str], str, int]) -> tuple[int, int]:
-        named = len(wanted & keys(header[0]))
-        return named, sum(map(bool, header[0])) if named < 2 else 0
-
-    return max(possible, key=score)
+        reader = _reader(top, delimiter=separator)
+        rows, lines = zip(*((row, reader.line_num) for row in reader), strict=True)
+        i, named = find_header(rows, wanted)
+        header, width = _Header(rows[i], separator, lines[i]), len(rows[i])
+        if named == len(wanted) > 1:
+            return header
+        alike = sum(1 < len(row) <= width + 1 for row in rows[i:]) if width > 1 else 0
+        found.append(((named, alike, width), header))
+    return max(found, key=lambda pair: pair[0])[1]

@@ -26,7 +26,10 @@ def coded(sequence: Any, name: str) -> NDArray[np.signedinteger[Any]]:
             seen = _narrow(np.ascontiguousarray(values), codes)
             if not seen >> _OTHERS:
                 return _closed_up(codes, [bit + _LOWEST for bit in range(_OTHERS) if seen >> bit & 1])
-    column = Frame({name: sequence}, [name]).symbols(0).relabelled(labels.symbol)
+    # A frame leaves out a column whose rows differ in shape, and splits one with several values a row.
+    if (frame := Frame({name: sequence})).names != [name]:
+        raise InputError(f"The {name} must be a sequence with one value a step, such as a list or an array.")
+    column = frame.symbols(0).relabelled(labels.symbol)
     if sum("." in label and labels.is_number(label) for label in column.labels) > _MOST_FRACTIONS:
         raise InputError(
             f"The {name} looks continuous: it has {len(column.labels):,} different values. This estimator counts "

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from orexis.information.measurement import Measurement, measure
     from orexis.logs.log import Log
     from orexis.logs.reading import read_log
+    from orexis.logs.recorder import Recorder
     from orexis.profiles.curve import Curve
     from orexis.profiles.interaction import Interaction
     from orexis.profiles.measures import empowerment, plasticity, potential_empowerment, potential_plasticity
@@ -42,6 +43,7 @@ _HOMES = {
     "Measurement": "information.measurement",
     "Potential": "profiles.results",
     "Profile": "profiles.results",
+    "Recorder": "logs.recorder",
     "SearchResult": "searches.result",
     "Study": "studies.findings",
     "capacity": "capacities.capacity",
@@ -74,6 +76,7 @@ __all__ = [
     "Measurement",
     "Potential",
     "Profile",
+    "Recorder",
     "SearchResult",
     "Study",
     "__version__",

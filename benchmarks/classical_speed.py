@@ -25,28 +25,27 @@ def noisy_copy(steps, delay):
     return source, np.roll(source, delay) ^ (rng.random(steps) < 0.1)
 
 
-def timed(work, repeats, clock=time.process_time):
-    """The result, and the shortest time."""
+def timed(work, repeats):
+    """The result, and the least CPU time."""
     times = []
     for _ in range(repeats):
-        started, result = clock(), work()
-        times.append(clock() - started)
+        started, result = time.process_time(), work()
+        times.append(time.process_time() - started)
     return result, min(times)
 
 
-def plugin(source, target, history, workers=1):
+def plugin(source, target, history):
     codes = coded(target, "target"), coded(source, "source")
-    return plugin_rate(*codes, history=history, source_history=1, delay=1, workers=workers)
+    return plugin_rate(*codes, history=history, source_history=1, delay=1)
 
 
 def compare_plugin():
     given = {dtype: [each.astype(dtype) for each in noisy_copy(10**7, 1)] for dtype in DTYPES}
     print("Plug-in, 10,000,000 binary samples: milliseconds on one thread, and times as fast as pyinform")
-    print(f"{'History':>7}{'pyinform':>10}", *(f"{dtype.__name__:>13}" for dtype in DTYPES), "  int64, all cores")
+    print(f"{'History':>7}{'pyinform':>10}", *(f"{dtype.__name__:>13}" for dtype in DTYPES))
     for history in range(1, 9):
         theirs, their_seconds = timed(partial(pyinform.transfer_entropy, *given[np.int32], history), 9)
         runs = [timed(partial(plugin, *given[dtype], history), 9) for dtype in DTYPES]
-        runs.append(timed(partial(plugin, *given[np.int64], history, None), 9, time.perf_counter))
         np.testing.assert_allclose([ours for ours, _ in runs], theirs, rtol=1e-9)
         cells = (f"{1e3 * seconds:7.1f}{their_seconds / seconds:5.1f}×" for _, seconds in runs)
         print(f"{history:7}{1e3 * their_seconds:10.1f}", *cells)

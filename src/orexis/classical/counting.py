@@ -10,7 +10,7 @@ from orexis.classical.spans import Spans, batches
 from orexis.core.compiling import inlined, kernel
 from orexis.core.threads import spread
 
-_BATCH, _BLOCK = 2**22, 2048
+_BATCH, _BLOCK = 2**24, 2048
 _AT_ONCE, _PER_READ = 4, 32  # steps of binary sequences
 _MOST_BITS = 18  # in a key to the table of several steps, which must stay in the processor's cache
 

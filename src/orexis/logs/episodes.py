@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
 from orexis.logs.source import Source
-from orexis.logs.transitions import Part, Transitions, is_image, leaves
+from orexis.logs.transitions import Part, Transitions, is_image, leaves, long_table
 
 _MAIN_FILE, _METADATA = "main_data.hdf5", "metadata.json"
 _EPISODE = re.compile("episode_([0-9]+)")
@@ -95,7 +95,7 @@ def _by_episode(episodes: Iterable[tuple[int, Mapping[str, Any]]], spaces: Mappi
 
     steps = np.array([len(each) for each in rewards])
     all_rewards = _joined(rewards, len(numbers), "rewards")
-    return Transitions(numbers, steps, parts("actions"), parts("observations"), all_rewards)
+    return Transitions(long_table(numbers, steps, parts("actions"), parts("observations"), all_rewards))
 
 
 def _flat(file: Any) -> Transitions:
@@ -129,7 +129,7 @@ def _flat(file: Any) -> Transitions:
     actions = [_part(path, values) for path, values in arrays["actions"].items()]
     unseen = np.insert(np.zeros(rows, np.bool_), lasts + 1, after is None)
     steps = np.diff(lasts, prepend=-1)
-    return Transitions(range(len(steps)), steps, actions, observations, np.asarray(file["rewards"]), unseen)
+    return Transitions(long_table(range(len(steps)), steps, actions, observations, file["rewards"][()], unseen))
 
 
 def _differ(first: NDArray[Any], second: NDArray[Any]) -> Any:

@@ -11,9 +11,12 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from orexis.core.errors import InputError, unknown
+from orexis.logs.columns import Columns
 from orexis.logs.log import Log
-from orexis.logs.reading import read_log
-from orexis.logs.transitions import Part, Transitions, image_refusal, is_image, leaves
+from orexis.logs.stream import Stream
+from orexis.logs.symbols import Symbols, joined
+from orexis.logs.transitions import MEMBER, Part, image_refusal, is_image, leaves, long_table
+from orexis.logs.values import read_values
 
 _OBSERVED = {"observation": ["observations"], "reward": ["rewards"], "both": ["observations", "rewards"]}
 
@@ -54,8 +57,22 @@ class Journal:
         )
         steps = np.bincount(self._episode_of_action, minlength=self._episodes)
         rewards = np.frombuffer(self._rewards)[done]
-        table = Transitions(range(len(steps)), steps, self.actions.parts(done), self.observations.parts(seen), rewards)
-        return read_log(table, observation=self._observed)
+        table = long_table(range(len(steps)), steps, self.actions.parts(done), self.observations.parts(seen), rewards)
+        columns = Columns(table)
+        return Log.of(
+            subject=Symbols.constant("all", columns.rows),
+            session=columns.identities("episode"),
+            action=_stream(columns, ["actions"]),
+            observation=_stream(columns, self._observed),
+            resets=np.asarray(table["reset"]),
+        )
+
+
+def _stream(columns: Columns, names: Sequence[str]) -> Stream:
+    read = {part: read_values(columns, part) for name in names for part in columns.parts(name)}
+    symbols = [each for each in read.values() if isinstance(each, Symbols)] or [Symbols.constant("", columns.rows)]
+    numbers = {part: each for part, each in read.items() if not isinstance(each, Symbols)}
+    return Stream(" / ".join(names), joined(symbols).relabelled(lambda label: label.replace(MEMBER, "")), numbers)
 
 
 class _Track:

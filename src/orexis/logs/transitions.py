@@ -9,10 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
-from orexis.logs.frames import Frame
+from orexis.logs.frames import Column, Frame, as_symbols
+from orexis.logs.source import whole_name
 from orexis.logs.symbols import Symbols
 
-_IMPLIED = {"action": "actions", "observation": "observations", "session": "episode", "order": "step", "reset": "reset"}
+# Starts the label of a discrete space's member, so that it never reads as an amount, however many there are.
+MEMBER = "#"
+
 _LARGEST_GRID = 256
 
 
@@ -34,73 +37,81 @@ def image_refusal(name: str) -> str:
     return f"The {name} hold images, whose pixels are too many to predict one by one."
 
 
-class Transitions(Frame):
+def long_table(
+    episodes: Sequence[int],
+    steps: NDArray[np.int64],
+    actions: Sequence[Part],
+    observations: Sequence[Part],
+    rewards: NDArray[Any],
+    unseen: NDArray[np.bool_] | None = None,
+) -> dict[str, Column | None]:
     """Episode `i` has `steps[i]` actions and rewards, and one more observation, which has a reset row to itself.
 
-    `unseen` marks the rows whose observation wasn't kept.
+    `unseen` marks the rows whose observation wasn't kept. A column of images is None.
     """
+    step = np.arange(steps.sum() + len(steps)) - np.repeat(np.cumsum(steps + 1) - (steps + 1), steps + 1)
+    reset = step == 0
+    return {
+        "episode": np.repeat(episodes, steps + 1),
+        "step": step,
+        **_named("actions", actions, reset),
+        **_named("observations", observations, np.zeros_like(reset) if unseen is None else unseen),
+        **_named("rewards", [Part("", rewards, False)], reset),
+        "reset": reset,
+    }
 
-    def __init__(
-        self,
-        episodes: Sequence[int] | NDArray[np.int64],
-        steps: NDArray[np.int64],
-        actions: Sequence[Part],
-        observations: Sequence[Part],
-        rewards: NDArray[Any],
-        unseen: NDArray[np.bool_] | None = None,
-    ) -> None:
-        step = np.arange(steps.sum() + len(steps)) - np.repeat(np.cumsum(steps + 1) - (steps + 1), steps + 1)
-        reset = step == 0
-        table: dict[str, NDArray[Any]] = {"episode": np.repeat(episodes, steps + 1), "step": step}
-        self._categories: set[str] = set()
-        self._images: dict[str, str] = {}
-        roles = {"actions": actions, "observations": observations, "rewards": [Part("", rewards, False)]}
-        for role, parts in roles.items():
-            has_own_row = role == "observations"
-            blank = (np.zeros_like(reset) if unseen is None else unseen) if has_own_row else reset
-            laid_out = [(part, _columns(part.values, None if has_own_row else ~reset)) for part in parts]
-            wholes = {role: laid_out} | {role + part.path: [(part, columns)] for part, columns in laid_out}
-            for whole, members in wholes.items():
-                if any(part.values is None for part, _ in members):
-                    table[whole], self._images[whole] = step, role
-                    continue
-                for name, column, is_category in _named(whole, members):
-                    table[name] = np.ma.masked_array(column, blank)
-                    self._categories |= {name} if is_category else set()
-        super().__init__(table | {"reset": reset}, implied=_IMPLIED)
+
+class Transitions(Frame):
+    """A `long_table` with its roles. Images are refused only when asked for, so the other columns stay of use."""
+
+    def __init__(self, table: Mapping[str, Column | None]) -> None:
+        self._images = {name for name, column in table.items() if column is None}
+        roles = {"action": "actions", "observation": "observations", "session": "episode", "order": "step"}
+        filled = {name: table["step"] if column is None else column for name, column in table.items()}
+        super().__init__(filled, implied=roles | {"reset": "reset"})
 
     def symbols(self, column: int) -> Symbols:
-        self._refuse_image(column)
+        self._refuse_image(self.names[column])
         return super().symbols(column)
 
     def numbers(self, column: int) -> NDArray[np.float64] | None:
-        """The members of a discrete space have no size, however many they are."""
-        self._refuse_image(column)
-        return None if self.names[column] in self._categories else super().numbers(column)
+        self._refuse_image(self.names[column])
+        return super().numbers(column)
 
-    def _refuse_image(self, column: int) -> None:
-        if role := self._images.get(self.names[column]):
-            parts = [name.partition("[")[0] for name in self.names if name.startswith(f"{role}.")]
-            usable = ", ".join(name for name in dict.fromkeys([*parts, "rewards"]) if name not in self._images)
-            raise InputError(f"{image_refusal(role)} Save features of them, or name other columns: {usable}.")
-
-
-def _columns(values: NDArray[Any] | None, rows: NDArray[np.bool_] | None) -> list[NDArray[Any]]:
-    """A column for each of a step's values, spread over `rows`."""
-    if values is None:
-        return []
-    flat = values.reshape(len(values), math.prod(values.shape[1:]))
-    if rows is None:
-        return list(flat.T)
-    spread = np.zeros((flat.shape[1], len(rows)), flat.dtype)
-    spread[:, rows] = flat.T
-    return list(spread)
+    def _refuse_image(self, name: str) -> None:
+        if name in self._images:
+            parts = [whole_name(each) for each in self.names if each.startswith(name.partition(".")[0] + ".")]
+            usable = ", ".join(each for each in dict.fromkeys([*parts, "rewards"]) if each not in self._images)
+            raise InputError(f"{image_refusal(name)} Save features of them, or name other columns: {usable}.")
 
 
-def _named(whole: str, members: Sequence[tuple[Part, list[NDArray[Any]]]]) -> Iterator[tuple[str, NDArray[Any], bool]]:
-    columns = [(column, part.is_category) for part, each in members for column in each]
-    for i, (column, is_category) in enumerate(columns):
-        yield whole if len(columns) == 1 else f"{whole}[{i}]", column, is_category
+def _named(role: str, parts: Sequence[Part], blank: NDArray[np.bool_]) -> dict[str, Column | None]:
+    """Every value as `role[i]`, so that one name covers them all, and a nested part's also under its own path."""
+    by_path = {role + part.path: list(_columns(part, blank)) for part in parts}
+    named: dict[str, Column | None] = {}
+    for whole, columns in ({role: [column for each in by_path.values() for column in each]} | by_path).items():
+        if any(column is None for column in columns):
+            named[whole] = None
+        else:
+            named |= {whole if len(columns) == 1 else f"{whole}[{i}]": column for i, column in enumerate(columns)}
+    return named
+
+
+def _columns(part: Part, blank: NDArray[np.bool_]) -> Iterator[Column | None]:
+    """One for each of a step's values. The part has an entry for every row, or for those that aren't `blank`."""
+    if part.values is None:
+        yield None
+        return
+    for values in part.values.reshape(len(part.values), math.prod(part.values.shape[1:])).T:
+        if len(values) < len(blank):
+            values, given = np.zeros(len(blank), values.dtype), values
+            values[~blank] = given
+        column = np.ma.masked_array(values, blank)
+        if part.is_category and values.dtype.kind in "iub":
+            members = as_symbols(column)
+            yield Symbols(members.codes, tuple(MEMBER + label for label in members.labels))
+        else:
+            yield column
 
 
 def leaves(nested: Any, path: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,3 +1,4 @@
+import gc
 import pickle
 import shutil
 import warnings
@@ -110,6 +111,7 @@ def collected(tmp_path, monkeypatch):
             collector = play(minari.DataCollector(env))
             dataset = collector.create_dataset("echo-v0")
             collector.close()
+            gc.collect()  # Minari leaves a temporary folder to it
         return dataset, tmp_path / "echo-v0"
 
     return collect

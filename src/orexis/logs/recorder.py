@@ -61,7 +61,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
         self._ended = False
 
 
-class VectorRecorder(VectorWrapper):  # type: ignore[type-arg]
+class VectorRecorder(VectorWrapper):
     """What `Recorder` gives for a vector environment. Its copies all count as one agent's."""
 
     def __init__(self, env: Any, observe: str) -> None:

@@ -111,6 +111,7 @@ def collected(tmp_path, monkeypatch):
             collector = play(minari.DataCollector(env))
             dataset = collector.create_dataset("echo-v0")
             collector.close()
+            del collector
             gc.collect()  # Minari leaves a temporary folder to it
         return dataset, tmp_path / "echo-v0"
 

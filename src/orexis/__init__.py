@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from orexis.engine.evaluation import Evaluation, evaluate
     from orexis.engine.recording import record
     from orexis.information.measurement import Measurement, measure
+    from orexis.logs.inspection import Inspection, inspect
     from orexis.logs.log import Log
     from orexis.logs.reading import read_log
     from orexis.logs.recorder import Recorder
@@ -38,6 +39,7 @@ _HOMES = {
     "Evaluation": "engine.evaluation",
     "Information": "profiles.results",
     "InputError": "core.errors",
+    "Inspection": "logs.inspection",
     "Interaction": "profiles.interaction",
     "Log": "logs.log",
     "Measurement": "information.measurement",
@@ -51,6 +53,7 @@ _HOMES = {
     "draw_map": "reports.maps",
     "empowerment": "profiles.measures",
     "evaluate": "engine.evaluation",
+    "inspect": "logs.inspection",
     "measure": "information.measurement",
     "plasticity": "profiles.measures",
     "potential_empowerment": "profiles.measures",
@@ -71,6 +74,7 @@ __all__ = [
     "Evaluation",
     "Information",
     "InputError",
+    "Inspection",
     "Interaction",
     "Log",
     "Measurement",
@@ -85,6 +89,7 @@ __all__ = [
     "draw_map",
     "empowerment",
     "evaluate",
+    "inspect",
     "measure",
     "plasticity",
     "potential_empowerment",

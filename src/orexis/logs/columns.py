@@ -46,6 +46,10 @@ class Columns:
         listed = [name for source in (self._sources[0], *self._added) for name in source.names]
         return [name for name in self._by_file if name != FILENAME] + [name for name in listed if name]
 
+    def shapes(self) -> list[tuple[int, list[str]]]:
+        """The number of rows and the names in each of `files`."""
+        return [(source.rows, source.names) for source in self._sources]
+
     def has(self, name: str) -> bool:
         return folded(name) in map(folded, [*self._by_file, *self.names])
 
@@ -99,7 +103,7 @@ class Columns:
 
     def is_categorical(self, name: str) -> bool:
         """Whether a data frame declares it so."""
-        keys = () if self.paths else getattr(self._table, "columns", self._table)
+        keys: Any = () if self.paths else getattr(self._table, "columns", self._table)
         kinds = (str(getattr(self._table[key], "dtype", "")) for key in keys if folded(str(key)) == folded(name))
         return any(kind.startswith(("category", "Categorical", "Enum")) for kind in kinds)
 

@@ -15,8 +15,6 @@ from orexis.logs.timeline import Mask
 from orexis.logs.times import iso_time
 from orexis.logs.values import Numbers, equals, read_numbers, read_values
 
-_FLAGS = dict.fromkeys(("1", "yes", "y", "t"), True) | dict.fromkeys(("0", "no", "n", "f"), False)
-
 
 class Term(NamedTuple):
     """A `name` is a column, and a `value` or `text` is none. A bare `word` or a double-quoted `either` may be both."""
@@ -45,12 +43,12 @@ class Comparer:
             return operand
         values = self._values(operand)
         held = values.labels if isinstance(values, Symbols) else ["many numbers"]
-        if not isinstance(values, Symbols) or any(label.casefold() not in _FLAGS for label in held):
+        if not isinstance(values, Symbols) or any(label.casefold() not in labels.FLAGS for label in held):
             raise InputError(
                 f"Column {operand.text!r} holds {labels.some(held)}, so it is no flag of 0 and 1, true and false, or "
                 "yes and no. Compare it with a value."
             )
-        return values.lookup([_FLAGS[label.casefold()] for label in held], False)
+        return values.lookup([labels.FLAGS[label.casefold()] for label in held], False)
 
     def blank(self, operand: Operand) -> Mask:
         values = self._values(operand)

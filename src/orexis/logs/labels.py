@@ -14,6 +14,7 @@ from orexis.logs.symbols import Symbols
 NOT_A_VALUE = frozenset(
     {"", "nan", "na", "n/a", "<na>", "null", "#n/a", "#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"}
 )
+FLAGS = dict.fromkeys(("1", "yes", "y", "t"), True) | dict.fromkeys(("0", "no", "n", "f"), False)
 
 # Leading zeros mark a code such as 007, not a number.
 _NUMBER = re.compile(r"[+-]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")

@@ -11,7 +11,7 @@ import pytest
 import orexis
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["core", "logs", "worlds", "agents", "rewards", "tasks", "engine", "classical", "information"]
+LAYERS = ["core", "logs", "worlds", "agents", "rewards", "tasks", "engine", "classical", "information", "measurements"]
 LAYERS += ["capacities", "profiles", "searches", "studies", "reports", "cli"]
 
 

@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from orexis.core.estimate import Estimate
     from orexis.engine.evaluation import Evaluation, evaluate
     from orexis.engine.recording import record
-    from orexis.information.measurement import Measurement, measure
     from orexis.logs.inspection import Inspection, inspect
     from orexis.logs.log import Log
     from orexis.logs.reading import read_log
     from orexis.logs.recorder import Recorder
+    from orexis.measurements.measure import measure
+    from orexis.measurements.result import Measurement
+    from orexis.measurements.sequences import TransferEntropy, transfer_entropy
     from orexis.profiles.curve import Curve
     from orexis.profiles.interaction import Interaction
     from orexis.profiles.measures import empowerment, plasticity, potential_empowerment, potential_plasticity
@@ -42,19 +44,20 @@ _HOMES = {
     "Inspection": "logs.inspection",
     "Interaction": "profiles.interaction",
     "Log": "logs.log",
-    "Measurement": "information.measurement",
+    "Measurement": "measurements.result",
     "Potential": "profiles.results",
     "Profile": "profiles.results",
     "Recorder": "logs.recorder",
     "SearchResult": "searches.result",
     "Study": "studies.findings",
+    "TransferEntropy": "measurements.sequences",
     "capacity": "capacities.capacity",
     "channel_capacity": "capacities.channel",
     "draw_map": "reports.maps",
     "empowerment": "profiles.measures",
     "evaluate": "engine.evaluation",
     "inspect": "logs.inspection",
-    "measure": "information.measurement",
+    "measure": "measurements.measure",
     "plasticity": "profiles.measures",
     "potential_empowerment": "profiles.measures",
     "potential_plasticity": "profiles.measures",
@@ -63,6 +66,7 @@ _HOMES = {
     "record": "engine.recording",
     "search": "searches.search",
     "study": "studies.catalogue",
+    "transfer_entropy": "measurements.sequences",
     "write_report": "reports.writing",
 }
 
@@ -83,6 +87,7 @@ __all__ = [
     "Recorder",
     "SearchResult",
     "Study",
+    "TransferEntropy",
     "__version__",
     "capacity",
     "channel_capacity",
@@ -99,6 +104,7 @@ __all__ = [
     "record",
     "search",
     "study",
+    "transfer_entropy",
     "write_report",
 ]
 

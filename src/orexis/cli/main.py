@@ -4,13 +4,14 @@ import atexit
 import gc
 import io
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 import orexis
+from orexis.cli.inspecting import inspect
+from orexis.cli.measuring import measure
 from orexis.cli.options import Json, NoSeed, Output, RewardText, Seed, Set, Workers, World, parsed
 from orexis.cli.running import run
 
@@ -97,43 +98,8 @@ def evaluate(
     )
 
 
-@app.command()
-def measure(
-    files: Annotated[list[Path], Argument(help="CSV, TSV or Parquet, with one row a step.")],
-    action: Annotated[list[str], Option(metavar="COL", help="What the subject did.")],
-    observation: Annotated[list[str], Option(metavar="COL", help="What it saw after that.")],
-    subject: Annotated[list[str] | None, Option(metavar="COL", help="Who. Each is measured alone.")] = None,
-    session: Annotated[list[str] | None, Option(metavar="COL", help="No history crosses a session's border.")] = None,
-    order: Annotated[
-        str | None, Option(metavar="COL", help="Trial numbers or times.", show_default="row order")
-    ] = None,
-    missing: Annotated[
-        list[str] | None, Option(metavar="[COL=]CODE", help="A code for a missed step. Bare, it is an action's.")
-    ] = None,
-    seed: NoSeed = 0,
-    workers: Workers = None,
-    as_json: Json = False,
-    output: Output = None,
-) -> None:
-    """Give each subject's plasticity and empowerment, from a log.
-
-    Repeat a role's option to combine several columns. `filename` serves as a column.
-    """
-    run(
-        lambda progress: orexis.measure(
-            files,
-            action=action,
-            observation=observation,
-            subject=subject,
-            session=session,
-            order=order,
-            missing=missing,
-            workers=workers,
-            progress=progress,
-        ),
-        as_json,
-        output,
-    )
+app.command()(inspect)
+app.command()(measure)
 
 
 @app.command()

@@ -26,7 +26,7 @@ def spliced(function: Function) -> Function:
     return cast(Function, register_jitable(inline="always", **OPTIONS)(function))
 
 
-def kernel(function: Function, variant: str = "") -> Function:
+def kernel(function: Function, variant: str = "", **options: object) -> Function:
     """Compiles `function` on first use.
 
     Numba checks its cache against the kernel's own file only, and gives record types symbols that are unique only
@@ -39,7 +39,12 @@ def kernel(function: Function, variant: str = "") -> Function:
         digest.update(inspect.getsource(inspect.getmodule(called) or called).encode())
     function.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:16]}"
     function.is_orexis_kernel = True  # type: ignore[attr-defined]
-    return cast(Function, numba.njit(cache=True, nogil=True, **OPTIONS)(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, **OPTIONS, **options)(function))
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel that may add numbers in any order, so that its sums use vector instructions."""
+    return kernel(function, fastmath={"reassoc", "contract"})
 
 
 def _reachable(function: Callable[..., Any], found: list[Callable[..., Any]]) -> list[Callable[..., Any]]:

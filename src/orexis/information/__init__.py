@@ -1,1 +1,1 @@
-"""Plasticity and empowerment."""
+"""The estimator for logs: families of predictors, and the rates that they give."""

@@ -6,15 +6,18 @@ A node holds the steps that share their most recent symbols, and splits on the n
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from orexis.core.compiling import inlined, kernel
-from orexis.information.tape import Fit, Tape
+from orexis.information.series import Codes
+from orexis.information.tape import Fit
 
 _CONCENTRATIONS = (0.25, 1.0, 4.0, 16.0, 64.0, 256.0)
 _FEWEST_TO_SPLIT = 6
+# A step left out reads low by as much as one left in reads high. So where counts outweigh the prior, half stays.
+_KEPT = 0.5
 
 # A node's steps are `steps[start:end]`. The rest is by concentration: log evidence as a leaf and when split, and the
 # posterior probability of passing through the node.
@@ -25,25 +28,23 @@ _NODE = np.dtype(
 )
 
 
-class Context(NamedTuple):
-    """A symbol to split on: the source's or the target's, so many positions back."""
+def fit_trees(streams: Codes, contexts: Sequence[tuple[int, int]], scored: Codes, borders: Codes) -> Fit:
+    """A tree for each unit's positions, `scored[borders[u] : borders[u + 1]]`, that predicts the first of `streams`.
 
-    of_source: bool
-    lag: int
-
-
-def fit_tree(tape: Tape, contexts: Sequence[Context]) -> Fit:
-    count, symbols = len(tape.scored), max(tape.alphabets) + 1
-    frequency = np.bincount(tape.target[tape.scored]) / count
+    It splits on `contexts`, each a stream and a lag. A lone unit's root predicts by the overall frequencies.
+    """
+    count, symbols, roots = len(scored), int(streams.max()) + 2, len(borders) - 1
+    frequency = np.bincount(streams[0, scored]) / count
     # At most a leaf for each step, and a few steps for each node that splits. Pages never used cost nothing.
-    nodes = np.empty(count + 1 + len(contexts) * (count // _FEWEST_TO_SPLIT), _NODE)
-    tally, steps = (np.zeros(symbols, np.int64), np.empty(symbols, np.int64)), tape.scored.copy()
-    streams = tape.target, tape.source
-    nodes = nodes[: _grow(streams, np.array(contexts, np.int64), frequency, steps, np.empty_like(steps), tally, nodes)]
-    evidence = _weigh(nodes, len(contexts))
-    inverse = np.zeros(len(tape.target))
-    _hold_out(tape.target, frequency, steps, tally, nodes, evidence, inverse)
-    return Fit(evidence, -np.log(inverse[tape.scored]))
+    nodes = np.empty(count + roots + len(contexts) * (count // _FEWEST_TO_SPLIT), _NODE)
+    for name, first in {"start": borders[:-1], "end": borders[1:], "depth": 0, "next": np.arange(roots) - 1}.items():
+        nodes[:roots][name] = first
+    tally, steps = (np.zeros(symbols, np.int64), np.empty(symbols, np.int64)), scored.copy()
+    made = _grow(streams, np.array(contexts, np.int64), frequency, steps, np.empty_like(steps), tally, nodes, roots)
+    evidence, inverse = np.full(roots, -np.inf), np.zeros(streams.shape[1])
+    _weigh(nodes[:made], len(contexts), evidence)
+    _hold_out(streams[0], frequency, steps, tally, nodes[:made], evidence, _KEPT, inverse)
+    return Fit(evidence, -np.log(inverse[scored]))
 
 
 @inlined
@@ -77,12 +78,13 @@ def _evidence(node: Any, c: int) -> float:
 
 
 @kernel
-def _grow(streams: Any, contexts: Any, frequency: Any, steps: Any, spare: Any, tally: Any, nodes: Any) -> int:
+def _grow(
+    streams: Any, contexts: Any, frequency: Any, steps: Any, spare: Any, tally: Any, nodes: Any, roots: int
+) -> int:
     """Sorts `steps` into nodes, parents first, with each one's evidence as a leaf. Gives the number of nodes."""
     counts, used = tally
-    nodes[0].start, nodes[0].end, nodes[0].parent, nodes[0].depth = 0, len(steps), 0, 0
     # Depth first, through a stack linked by `next`, so that a branch's steps stay in the processor's cache.
-    made, pending, nodes[0].next = 1, 0, -1
+    made, pending = roots, roots - 1
     while pending >= 0:
         i, node, pending = pending, nodes[pending], nodes[pending].next
         own = steps[node.start : node.end]
@@ -94,7 +96,7 @@ def _grow(streams: Any, contexts: Any, frequency: Any, steps: Any, spare: Any, t
             evidence = -_log_rising(concentration, len(own)) - chance
             for entry in entries:
                 evidence += _log_rising(concentration * frequency[entry - 1], counts[entry])
-            node.as_leaf[c], node.as_split[c] = evidence if i else 0.0, 0.0  # the root predicts by frequency alone
+            node.as_leaf[c], node.as_split[c] = evidence if i or roots > 1 else 0.0, 0.0
         for entry in entries:
             counts[entry] = 0
 
@@ -117,37 +119,40 @@ def _grow(streams: Any, contexts: Any, frequency: Any, steps: Any, spare: Any, t
 
 
 @kernel
-def _weigh(nodes: Any, deepest: int) -> float:
-    """Passes evidence up to the root, and gives the whole tree's."""
-    total = -math.inf
+def _weigh(nodes: Any, deepest: int, evidence: Any) -> None:
+    """Passes evidence up to the roots, which come first, and fills in each tree's."""
     for i in range(len(nodes) - 1, -1, -1):
         node = nodes[i]
         for c in range(len(_CONCENTRATIONS)):
             if node.end - node.start < _FEWEST_TO_SPLIT or node.depth == deepest:  # it is certainly a leaf
                 node.as_leaf[c], node.as_split[c] = node.as_leaf[c] + math.log(2), -math.inf
-            if i:
+            if i >= len(evidence):
                 nodes[node.parent].as_split[c] += _evidence(node, c)
             else:
-                total = np.logaddexp(total, _evidence(node, c))
-    return total - math.log(len(_CONCENTRATIONS))
+                evidence[i] = np.logaddexp(evidence[i], _evidence(node, c) - math.log(len(_CONCENTRATIONS)))
 
 
 @kernel
-def _hold_out(target: Any, frequency: Any, steps: Any, tally: Any, nodes: Any, evidence: float, inverse: Any) -> None:
+def _hold_out(
+    target: Any, frequency: Any, steps: Any, tally: Any, nodes: Any, evidence: Any, kept: float, inverse: Any
+) -> None:
     """Leaving a step out needs no refit: the inverse of its probability is the posterior mean of each leaf's."""
     counts, used = tally
     for i, node in enumerate(nodes):
         own = steps[node.start : node.end]
         entries = used[: _count(target, 0, own, tally)]
         for c, concentration in enumerate(_CONCENTRATIONS):
-            prior = 1 / len(_CONCENTRATIONS)
-            reached = nodes[node.parent].passing[c] if i else prior * math.exp(_evidence(node, c) - evidence)
+            if i < len(evidence):
+                reached = math.exp(_evidence(node, c) - evidence[i]) / len(_CONCENTRATIONS)
+            else:
+                reached = nodes[node.parent].passing[c]
             stopping = reached / (1 + math.exp(node.as_split[c] - node.as_leaf[c])) if reached else 0.0
             node.passing[c] = reached - stopping
             if stopping > 1e-15:
                 for t in own:
-                    base, others = frequency[target[t]], counts[target[t] + 1] - 1
-                    ratio = base * (len(own) - 1 + concentration) / (others + concentration * base) if i else 1.0
-                    inverse[t] += stopping * ratio
+                    base, alike = frequency[target[t]], counts[target[t] + 1]
+                    out = 1 - kept * alike / (alike + concentration + 1)
+                    ratio = base * (len(own) - out + concentration) / (alike - out + concentration * base)
+                    inverse[t] += stopping * (ratio if i or len(evidence) > 1 else 1.0)
         for entry in entries:
             counts[entry] = 0

@@ -1,142 +1,160 @@
-"""A predictor for long and fading memories: logistic regression on the features that the data support.
+"""Bayesian logistic regression, by Laplace's approximation.
 
-The target is asked as a series of questions: is it the commonest symbol, and if not, is it the next? Each question
-takes features one at a time, for as long as its Laplace evidence rises.
+The steps may come in units, such as subjects. A feature's weight is then shared by them all, or varies between them
+with a spread that is learned: a hierarchical model, which shares strength only as far as the units are alike.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import expit, xlogy
+from scipy.special import expit
 
-from orexis.information.history_features import Rows, own_features, source_features
-from orexis.information.tape import Fit, Tape
+from orexis.core.compiling import summing_kernel
+from orexis.information.history_features import Rows
+from orexis.information.series import Codes, Floats
+from orexis.information.tape import Fit
 
-_STRETCH = 50_000  # steps fitted together, which bounds memory
-MOST_QUESTIONS = 16
-_MOST_FEATURES = 32
-_FEWEST_OF_EACH_ANSWER = 3
-_PRIOR_PRECISION = 0.5  # of a weight on a standardised feature
+PRIOR_PRECISION, _CONSTANT_PRECISION = 0.5, 0.01  # of a weight on a standardised feature, and on the constant
 
 
-class _Model(NamedTuple):
-    features: Rows  # the first is the constant
-    weights: NDArray[np.float64]
-    covariance: Rows
-    logits: NDArray[np.float64]
-    evidence: float
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """Unit `u` gave `values[borders[u] : borders[u + 1]]`, which may be none. Logits start from `offset`."""
+
+    values: Floats
+    borders: Codes
+    offset: Floats | float = 0.0
+    rivals: int = 1  # questions of its kind, any one of which may take a feature by luck
+    trusts_spread: bool = True  # whether the units are enough for their spread to be trusted
+
+    @cached_property
+    def sizes(self) -> Codes:
+        return np.diff(self.borders)
+
+    def sums(self, left: Rows, right: Rows) -> Floats:
+        """Of each row of `left` times each row of `right`, by unit."""
+        out = np.empty((len(self.sizes), len(left), len(right)), right.dtype)
+        if len(left):
+            _fill_sums(left.astype(right.dtype, copy=False), right, self.borders, out)
+        return out
+
+    def scores(self, errors: Rows, variance: Rows, features: Rows) -> Floats:
+        """The likelihood's slope and curvature along each feature, by unit."""
+        out = np.empty((2, len(self.sizes), len(features)), np.float32)
+        _fill_scores(errors, variance, features, self.borders, out)
+        return out
+
+    def by_step(self, by_unit: Floats) -> Floats:
+        return np.repeat(by_unit.T, self.sizes, axis=-1)
+
+
+class Terms(NamedTuple):
+    shared: Rows  # the first is the constant
+    weights: Floats
+    varying: Rows
+    deviations: Floats  # by unit and varying feature
+    precisions: Floats  # of the deviations
     choice_cost: float  # minus the log prior of this choice of features
 
 
-def most_evidence(tape: Tape) -> float:
-    """What answering every question perfectly would earn."""
-    counts = np.bincount(_answers(tape))
-    return -float(xlogy(counts, counts / counts.sum()).sum())
+class Model(NamedTuple):
+    terms: Terms
+    logits: Floats
+    covariance: Floats  # of the shared weights
+    unit_covariance: Floats  # of each unit's deviations, given the shared weights
+    coupling: Floats  # how far each unit's deviations give way as the shared weights grow
+    evidence: Floats  # by unit
 
 
-def fit_logistic(tape: Tape, check_in: Callable[[], None]) -> tuple[Fit, Fit]:
-    """Without the source, and with it. The second extends the first, so they are equal if the source is no help."""
-    evidence, gains = np.zeros(2), []
-    overall = np.bincount(_answers(tape)) / len(tape.scored)
-    for stretch in tape.stretches(_STRETCH):
-        targets = _answers(stretch)
-        # Each question is scored against its stretch's frequencies, and a `Fit` against those of the whole tape.
-        drift = np.log(np.bincount(targets)[targets] / len(targets) / overall[targets])
-        evidence += drift.sum()
-        gains.append(np.tile(drift, (2, 1)))
-        for symbol in range(targets.max()):
-            check_in()
-            asked = np.flatnonzero(targets >= symbol)
-            answers = (targets[asked] == symbol).astype(np.float64)
-            if min(answers.sum(), len(answers) - answers.sum()) < _FEWEST_OF_EACH_ANSWER:
-                continue
-            for i, fit in enumerate(_fit_question(stretch, symbol, stretch.scored[asked], answers)):
-                evidence[i] += fit.evidence
-                gains[-1][i, asked] += fit.gains
-    own, full = np.hstack(gains)
-    return Fit(evidence[0], own), Fit(evidence[1], full)
+def constant(answers: Answers) -> Model:
+    count, units = len(answers.values), len(answers.sizes)
+    odds = np.log([(answers.values.sum() + 0.5) / (count - answers.values.sum() + 0.5)]) - np.mean(answers.offset)
+    return newton(Terms(np.ones((1, count)), odds, np.zeros((0, count)), np.zeros((units, 0)), np.zeros(0), 0), answers)
 
 
-def _answers(tape: Tape) -> NDArray[np.int64]:
-    """The scored targets, with the symbols too rare to be asked about as one."""
-    return np.minimum(tape.target[tape.scored], MOST_QUESTIONS)
+def newton(terms: Terms, answers: Answers) -> Model:
+    """Each unit's deviations are eliminated in turn, so the time is linear in the number of units."""
+    shared, weights, varying, deviations, precisions, cost = terms
+    prior = np.append(_CONSTANT_PRECISION, np.full(len(weights) - 1, PRIOR_PRECISION))
 
+    def objective(weights: Floats, deviations: Floats) -> tuple[Floats, Floats, float]:
+        logits = weights @ shared + answers.offset
+        if len(varying):
+            logits += np.einsum("ij,ij->j", answers.by_step(deviations), varying)
+        fits = log_likelihood(logits, answers.values)
+        return logits, fits, float(fits.sum() - (prior @ weights**2 + (deviations**2 @ precisions).sum()) / 2)
 
-def _fit_question(tape: Tape, symbol: int, at: NDArray[np.int64], answers: NDArray[np.float64]) -> list[Fit]:
-    start = np.log([answers.sum() / (len(answers) - answers.sum())])
-    constant = _newton(np.ones((1, len(at))), answers, start, 0.0)
-    own_offer = _standardised(own_features(tape, symbol, at))
-    own = _select(constant, own_offer, answers)
-    source_offer = _standardised(source_features(tape, symbol, at, answers - expit(own.logits)))
-    full = _select(own, source_offer, answers, then=own_offer)
-    plain = _held_out(constant, answers)
-    return [Fit(model.evidence - constant.evidence, _held_out(model, answers) - plain) for model in (own, full)]
-
-
-def _select(model: _Model, offer: Rows, answers: NDArray[np.float64], then: Rows | None = None) -> _Model:
-    """Adds the best feature on `offer` while that pays. Once one has been taken, those of `then` are offered too."""
-    cost, squares = np.log(len(offer)), offer**2
-    while len(model.weights) <= _MOST_FEATURES:
-        # A score test ranks the features without fitting each.
-        p = expit(model.logits)
-        variance = p * (1 - p)
-        overlap = (model.features * variance).astype(np.float32) @ offer.T
-        shift = model.covariance @ overlap
-        unexplained = squares @ variance.astype(np.float32) - (overlap * shift).sum(axis=0)
-        curvature = np.maximum(unexplained, 0) + _PRIOR_PRECISION
-        slope = offer @ (answers - p).astype(np.float32)
-        promise = (slope**2 / curvature - np.log(curvature / _PRIOR_PRECISION)) / 2
-        best = int(promise.argmax())
-        if promise[best] < cost / 2:
-            break
-        start = np.append(model.weights, 0.0)
-        grown = _newton(np.vstack([model.features, offer[best]]), answers, start, model.choice_cost + cost)
-        if grown.evidence <= model.evidence:
-            break
-        model = grown
-        if then is not None:
-            offer, squares, then = np.vstack([offer, then]), np.vstack([squares, then**2]), None
-    return model
-
-
-def _newton(features: Rows, answers: NDArray[np.float64], weights: NDArray[np.float64], cost: float) -> _Model:
-    precision = np.append(1e-3, np.full(len(weights) - 1, _PRIOR_PRECISION))
-
-    def objective(weights: NDArray[np.float64]) -> tuple[NDArray[np.float64], float]:
-        logits = weights @ features
-        return logits, float(_log_likelihood(logits, answers).sum() - precision @ weights**2 / 2)
-
-    logits, height = objective(weights)
+    logits, fits, height = objective(weights, deviations)
     while True:
         p = expit(logits)
-        hessian = (features * (p * (1 - p))) @ features.T + np.diag(precision)
+        errors, variance = answers.values - p, p * (1 - p)
+        weighted = varying * variance
+        unit_hessian, overlap = answers.sums(weighted, varying) + np.diag(precisions), answers.sums(weighted, shared)
+        unit_covariance = np.linalg.inv(unit_hessian)
+        coupling = unit_covariance @ overlap
+        flat_overlap, flat_coupling = overlap.reshape(-1, len(weights)), coupling.reshape(-1, len(weights))
+        hessian = (shared * variance) @ shared.T + np.diag(prior) - flat_overlap.T @ flat_coupling
         covariance = np.linalg.inv(hessian)
-        gradient = features @ (answers - p) - precision * weights
-        step = covariance @ gradient
-        if not gradient @ step > 1e-3:
+
+        gradient = shared @ errors - prior * weights
+        unit_gradient = answers.sums(varying, errors[np.newaxis])[..., 0] - precisions * deviations
+        step = covariance @ (gradient - unit_gradient.ravel() @ flat_coupling)
+        unit_step = (unit_covariance @ unit_gradient[..., np.newaxis])[..., 0] - coupling @ step
+        if not gradient @ step + np.vdot(unit_gradient, unit_step) > (0.1 if len(varying) else 1e-3):
             break
-        while (trial := objective(weights + step))[1] < height:
-            step /= 2
-        weights, (logits, height) = weights + step, trial
-    occam = (np.linalg.slogdet(hessian)[1] - np.log(precision).sum()) / 2
-    return _Model(features, weights, covariance, logits, float(height - occam - cost), cost)
+        while (trial := objective(weights + step, deviations + unit_step))[2] < height:
+            step, unit_step = step / 2, unit_step / 2
+        weights, deviations, (logits, fits, height) = weights + step, deviations + unit_step, trial
+
+    own = deviations**2 @ precisions + np.linalg.slogdet(unit_hessian)[1] - np.log(precisions).sum()
+    common = prior @ weights**2 + np.linalg.slogdet(hessian)[1] - np.log(prior).sum() + 2 * cost
+    fitted = np.diff(np.append(0, fits.cumsum())[answers.borders])
+    evidence = fitted - (own + common * answers.sizes / len(logits)) / 2
+    terms = terms._replace(weights=weights, deviations=deviations)
+    return Model(terms, logits, covariance, unit_covariance, coupling, evidence)
 
 
-def _held_out(model: _Model, answers: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Each answer's log likelihood, after one Newton step towards the fit without it."""
-    p = expit(model.logits)
-    spread = ((model.covariance @ model.features) * model.features).sum(axis=0)
-    return _log_likelihood(model.logits - spread * (answers - p) / (1 - spread * p * (1 - p)), answers)
+def held_out(model: Model, answers: Answers) -> Fit:
+    """Each answer's log likelihood, after one Newton step towards the fit without it.
+
+    A unit's deviations go only half way. That is their posterior mean likelihood, which the learned spread makes
+    unbiased, so that many short units don't all read low.
+    """
+    shared, varying, p = model.terms.shared, model.terms.varying, expit(model.logits)
+    own: Any = 0.0
+    for j, feature in enumerate(varying):
+        shared = shared - feature * answers.by_step(model.coupling[:, j])
+        own += feature * (answers.by_step(model.unit_covariance[:, j]) * varying).sum(axis=0)
+    common = ((model.covariance @ shared) * shared).sum(axis=0)
+    spread = common + own * (0.5 if answers.trusts_spread else 1)
+    shift = spread * (answers.values - p) / (1 - spread * p * (1 - p))
+    return Fit(model.evidence, log_likelihood(model.logits - shift, answers.values))
 
 
-def _log_likelihood(logits: NDArray[np.float64], answers: NDArray[np.float64]) -> NDArray[np.float64]:
+def log_likelihood(logits: Floats, answers: Floats) -> Floats:
     return np.asarray(answers * logits - np.maximum(logits, 0) - np.log(1 + np.exp(-np.abs(logits))))
 
 
-def _standardised(features: Rows) -> Rows:
-    features -= features.mean(axis=1, keepdims=True)
-    spread = np.sqrt(np.einsum("ij,ij->i", features, features) / features.shape[1])
-    features /= np.where(spread > 1e-4, spread, np.inf)[:, np.newaxis]  # a constant becomes zero, and is never taken
-    return features
+@summing_kernel
+def _fill_sums(left: Any, right: Any, borders: Any, out: Any) -> None:
+    for j in range(len(right)):
+        for u in range(len(out)):
+            for i in range(len(left)):
+                out[u, i, j] = 0
+                total = out[u, i, j]  # so that it has their precision
+                for t in range(np.uint64(borders[u]), np.uint64(borders[u + 1])):
+                    total += left[i, t] * right[j, t]
+                out[u, i, j] = total
+
+
+@summing_kernel
+def _fill_scores(errors: Any, variance: Any, features: Any, borders: Any, out: Any) -> None:
+    for j in range(len(features)):
+        for u in range(len(borders) - 1):
+            slope = curvature = np.float32(0)
+            for t in range(np.uint64(borders[u]), np.uint64(borders[u + 1])):
+                slope += errors[t] * features[j, t]
+                curvature += variance[t] * features[j, t] * features[j, t]
+            out[0, u, j], out[1, u, j] = slope, curvature

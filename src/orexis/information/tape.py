@@ -1,79 +1,120 @@
-"""One subject's steps, laid out for predicting one stream with or without the other."""
+"""Steps laid out for predicting one series from its own past, and then from more and more of the others."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from orexis.logs.symbols import GAP, rank
+from orexis.information.series import Codes, Floats, Series
+from orexis.logs.symbols import GAP
 
-# The furthest that a predictor looks back for a single symbol.
-LONGEST_LAG = 16
+LONGEST_LAG = 64
+_MOST_IN_FULL = 3  # channels; of more, only the last few steps are used
 
 
 class Fit(NamedTuple):
     """How well a predictor does, in nats, relative to one that knows only how common each symbol is."""
 
-    evidence: float  # the log Bayes factor
-    gains: NDArray[np.float64]  # on each scored step, when fitted to the other steps alone
+    evidence: Floats  # the log Bayes factor, by unit
+    gains: Floats  # on each scored step, had the fit not seen it
+
+
+class Channel(NamedTuple):
+    """A series that predictors of `level` and above may read, up to `delay` steps before the target."""
+
+    series: Series
+    delay: int
+    level: int
+    is_cue: bool = False
 
 
 @dataclass(frozen=True, eq=False)
-class Tape:
-    """At position `t`, `target[t]` is predicted from `target[:t]` and `source[:t + 1]`.
+class Timeline:
+    """By row: whether it `opens` a session, its `step` in that, and how much of its subject's log has `elapsed`.
 
-    More than `reach` gaps precede each session, so no lag up to `reach` crosses a border; what remembers for
-    longer must forget where `age` is 0. Symbols are numbered from the commonest, so no label matters.
+    The `scored` rows fall into units, which usually are subjects: unit `u` has `scored[borders[u] : borders[u + 1]]`.
     """
 
-    target: NDArray[np.int64]
-    source: NDArray[np.int64]
-    age: NDArray[np.int64]  # steps since the session began
-    scored: NDArray[np.int64]  # positions
-    source_delay: int  # `source[t]` comes from the step at `t - source_delay`
-    reach: int
-
-    @classmethod
-    def of(
-        cls,
-        target: NDArray[np.int64],
-        source: NDArray[np.int64],
-        session: NDArray[np.int64],
-        step: NDArray[np.int64],
-        source_delay: int,
-    ) -> "Tape":
-        """A step is scored if the one before it is known, or if it opens a session and has a source."""
-        opens = np.append(True, np.diff(session) != 0)
-        reach = int(np.clip(step.max(), 2, LONGEST_LAG))
-        strides = np.where(opens, reach + 2, np.minimum(np.diff(step, prepend=0), reach + 2))
-        position = strides.cumsum()
-        targets, sources = np.full((2, position[-1] + 1 + source_delay), GAP)
-        targets[position], sources[position + source_delay] = _by_frequency(target), _by_frequency(source)
-        age = np.ones(len(targets), np.int64)
-        age[position] = np.where(opens, 0, step)
-        scored = position[(strides == 1) | (opens & (source_delay == 0))]
-        return cls(targets, sources, age, scored, source_delay, reach)
+    opens: NDArray[np.bool_]
+    step: Codes
+    elapsed: Floats
+    scored: Codes
+    borders: Codes
 
     @cached_property
-    def alphabets(self) -> tuple[int, int]:
-        """The number of target symbols, and of source symbols."""
-        return int(self.target.max()) + 1, int(self.source.max()) + 1
+    def sizes(self) -> Codes:
+        return np.diff(self.borders)
 
-    def stretches(self, most: int) -> list["Tape"]:
-        """Even parts with at most `most` scored steps each."""
-        parts = []
-        for scored in np.array_split(self.scored, -(-len(self.scored) // most)):
-            span = slice(scored[0] - self.reach - 1, scored[-1] + 1)
-            streams = self.target[span], self.source[span], self.age[span]
-            parts.append(Tape(*streams, scored - span.start, self.source_delay, self.reach))
-        return parts
+    def totals(self, values: Floats) -> Floats:
+        """By unit, from values by scored row."""
+        return np.add.reduceat(values, self.borders[:-1], axis=-1)
 
 
-def _by_frequency(codes: NDArray[np.int64]) -> NDArray[np.int64]:
-    codes = rank(codes, int(codes.max()) + 1)[1]
-    counts = np.bincount(codes)
-    first_seen = np.full(len(counts), len(codes))
-    np.minimum.at(first_seen, codes, np.arange(len(codes)))
-    return np.lexsort((first_seen, -counts)).argsort()[codes]
+class Tape:
+    """At position `t`, `target[t]` is predicted from `target[:t]` and each channel's `[:t + 1]`.
+
+    More than `reach` gaps precede each session, so no lag up to `reach` crosses a border; what remembers for longer
+    must forget where `opens` is true.
+    """
+
+    def __init__(self, timeline: Timeline, target: Series, channels: Sequence[Channel], levels: int) -> None:
+        self.timeline, self._target, self._channels, self.levels = timeline, target, channels, levels
+        typical = np.quantile(timeline.step[:: len(timeline.step) // 1_009 + 1], 0.9, method="higher")
+        self.reach = int(np.clip(typical, 2, LONGEST_LAG))
+        strides = np.minimum(np.diff(timeline.step, prepend=0), self.reach + 2)
+        position = np.where(timeline.opens, self.reach + 2, strides).cumsum()
+        length = int(position[-1]) + 2
+        self.scored = position[timeline.scored]
+        self.opens = np.zeros(length, np.bool_)
+        self.opens[position[timeline.opens]] = True
+        self.target = target.spread(position, length)
+        self.channels = [each._replace(series=each.series.spread(position + each.delay, length)) for each in channels]
+
+    @property
+    def is_wide(self) -> bool:
+        return len(self.channels) > _MOST_IN_FULL
+
+    @cached_property
+    def by_cue(self) -> "Tape | None":
+        """The same steps with each cue's as a session of their own, so that a lag means "when this cue last came"."""
+        cue = next((each for each in self._channels if each.is_cue and each.series.may_be_names), None)
+        if cue is None or self.is_wide:
+            return None
+        thread = self.timeline.opens.cumsum() * (cue.series.alphabet + 1) + cue.series.symbols - GAP
+        order, row = np.argsort(thread, kind="stable"), np.arange(len(thread))
+        opens = np.diff(thread[order], prepend=-1) != 0
+        step = row - np.maximum.accumulate(row * opens)
+        scored = order.argsort()[self.timeline.scored]
+        timeline = Timeline(opens, step, self.timeline.elapsed[order], scored, self.timeline.borders)
+        channels = [
+            Channel(each.series[order], each.delay, max(each.level, cue.level))
+            for each in self._channels
+            if each is not cue
+        ]
+        return Tape(timeline, self._target[order], channels, self.levels)
+
+    @property
+    def cue_level(self) -> int:
+        return next(each.level for each in self.channels if each.is_cue)
+
+    def stretches(self, most: int) -> Iterator["Tape"]:
+        """Even parts with at most `most` scored steps each. Several units are never parted."""
+        whole = self.timeline
+        if len(whole.scored) <= most or len(whole.sizes) > 1:
+            yield self
+            return
+        for scored in np.array_split(whole.scored, -(-len(whole.scored) // most)):
+            rows = slice(max(scored[0] - self.reach, 0), scored[-1] + 1)
+            opens = np.append(True, whole.opens[rows][1:])
+            borders = np.array([0, len(scored)])
+            timeline = replace(whole, opens=opens, step=whole.step[rows], elapsed=whole.elapsed[rows])
+            channels = [each._replace(series=each.series[rows]) for each in self._channels]
+            yield Tape(
+                replace(timeline, scored=scored - rows.start, borders=borders),
+                self._target[rows],
+                channels,
+                self.levels,
+            )

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
+from orexis.logs.log import Log
 from orexis.profiles.definitions import KINDS, POLICY, REWARD, Entropy, Interval, dilemma_bound
 from orexis.profiles.exact import enumerate_mean
 from orexis.profiles.histories import Chances, FunctionWorld, Histories, History, Surroundings, TableWorld
 from orexis.profiles.joint import Joint
+from orexis.profiles.logged import Logged
 from orexis.profiles.simulation import MOST_STEPS, Simulation
 from orexis.profiles.source import Source
 from orexis.rewards.space import Reward
@@ -42,11 +44,13 @@ class Interaction:
 
 
 def source_of(given: object, reward: Reward | None = None, settings: Mapping[str, object] | None = None) -> Source:
-    """`given` is a world, an `Interaction` or a joint array."""
+    """`given` is a world, an `Interaction`, a `Log` or a joint array."""
     if isinstance(given, str | Task):
         given = Interaction(None, given, reward=reward, settings=settings)
     elif reward is not None or settings:
         raise InputError("A reward and settings go with a world's name. An orexis.Interaction takes its own.")
+    if isinstance(given, Log):
+        return Logged(given)
     if not isinstance(given, Interaction):
         return Joint(given)
     if callable(given.agent):

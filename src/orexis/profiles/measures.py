@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike
 from orexis.core.errors import InputError, unknown
 from orexis.core.estimate import Estimate
 from orexis.core.progress import Progress
+from orexis.logs.log import Log
 from orexis.profiles.definitions import KINDS, Interval, Quantity, ceiling_of, empowerment_of, interval, plasticity_of
 from orexis.profiles.interaction import Interaction, source_of
+from orexis.profiles.logged import Logged
 from orexis.profiles.results import Information, Potential
 from orexis.profiles.sampling import Solved
 from orexis.profiles.solving import Solver
@@ -22,7 +24,7 @@ from orexis.tasks.task import Task
 
 PRECISION = 0.025
 
-AgentInWorld = str | Task | Interaction | ArrayLike
+AgentInWorld = str | Task | Interaction | Log | ArrayLike
 Steps = tuple[int, int] | str
 
 
@@ -47,8 +49,9 @@ def plasticity(
 ) -> Information:
     """How far the `observations` shape the `actions`, in bits. Each is (first step, last step), counted from 1.
 
-    `source` is a world's name, which `reward` and `settings` apply to; an `Interaction`; or a joint array with axes
-    A1, O1, A2, O2, ... `kind` is behavioural, cognitive or reward. `options` are those of `profile`: `method`,
+    `source` is a world's name, which `reward` and `settings` apply to; an `Interaction`; a `Log` of many lives; or a
+    joint array with axes A1, O1, A2, O2, ...
+    `kind` is behavioural, cognitive or reward. `options` are those of `profile`: `method`,
     `precision`, `particles`, `seed`, `workers` and `progress`.
     """
     return Request(source_of(source, reward, settings), observations, actions, Solver(**options)).plasticity(kind)
@@ -103,12 +106,16 @@ class Request:
         solved = self._solver.solve(self._source, [quantity], "plasticity", PRECISION)
         return self._information(plasticity_name(kind), quantity, solved, is_bounded=kind == "behavioural")
 
-    def empowerment(self) -> tuple[Information, Estimate]:
-        """With its ceiling."""
+    def empowerment(self) -> tuple[Information, Estimate | None]:
+        """With its ceiling, which only an agent's own rules can give."""
         intervals: tuple[Interval, Interval] = self._actions, self._observations
-        quantities = [empowerment_of(*intervals), ceiling_of(*intervals)]
+        quantities = [empowerment_of(*intervals), ceiling_of(*intervals)][
+            : 1 if isinstance(self._source, Logged) else 2
+        ]
         solved = self._solver.solve(self._source, quantities, "empowerment", PRECISION)
         information = self._information("Empowerment", quantities[0], solved, is_bounded=True)
+        if len(quantities) == 1:
+            return information, None
         ceiling = Estimate(*solved.terms[1][-1].tolist())
         return replace(information, estimate=under_ceiling(information.estimate, ceiling)), ceiling
 

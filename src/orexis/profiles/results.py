@@ -16,7 +16,7 @@ _MOST_TERMS_LISTED = 20
 
 @dataclass(frozen=True)
 class Effort:
-    """How a value was found. An exact one takes no lifetimes."""
+    """How a value was found. An exact one takes no lifetimes, and one from a log no particles."""
 
     particles: int = 0
     lifetimes: int = 0
@@ -24,7 +24,7 @@ class Effort:
 
     @property
     def method(self) -> str:
-        return "particles" if self.lifetimes else "exact"
+        return "particles" if self.particles else "log" if self.lifetimes else "exact"
 
     def to_dict(self) -> dict[str, Any]:
         return {"method": self.method, "particles": self.particles, "lifetimes": self.lifetimes}
@@ -32,6 +32,8 @@ class Effort:
     def in_words(self, name: str) -> str:
         if not self.lifetimes:
             return f"{name} is exact."
+        if not self.particles:
+            return f"{name} is estimated from {self.lifetimes:,} logged lives."
         lifetimes, particles = counted(self.lifetimes, "lifetime"), counted(self.particles, "particle")
         said = f"{name} comes from {lifetimes}, with up to {particles}."
         return said if self.is_precise else f"{said} It fell short of the precision asked for, so quote its interval."
@@ -105,7 +107,7 @@ class Profile(Result):
     kind: str
     plasticity: Information
     empowerment: Information
-    ceiling: Estimate
+    ceiling: Estimate | None
 
     @property
     def bound(self) -> float:
@@ -127,13 +129,14 @@ class Profile(Result):
             "actions": list(self.plasticity.actions),
             **{name: each.estimate.to_dict() for name, each in both.items()},
             "bound": self.bound,
-            "ceiling": self.ceiling.to_dict(),
+            "ceiling": self.ceiling and self.ceiling.to_dict(),
             "mirror": {name: each.estimate.to_dict() for name, each in self.mirror.items()},
             "details": {name: each.details_to_dict() for name, each in both.items()},
         }
 
     def summary(self) -> Summary:
         plasticity, empowerment = self.plasticity, self.empowerment
+        ceiling = self.ceiling and f"{empowerment.shown(self.ceiling)}, the chance left in the agent's actions"
         limited = "their sum" if self.kind == "behavioural" else "the sum of empowerment and behavioural plasticity"
         return Summary(
             f"Plasticity and empowerment in {plasticity.source}, in bits",
@@ -144,8 +147,7 @@ class Profile(Result):
             ],
             [
                 f"Over observations {plasticity.observations} and actions {plasticity.actions}, {limited} can't pass "
-                f"{self.bound:,.6g}. Empowerment can't pass {empowerment.shown(self.ceiling)}, the chance left in the "
-                "agent's actions.",
+                f"{self.bound:,.6g}." + (f" Empowerment can't pass {ceiling}." if ceiling else ""),
                 " ".join(each.effort.in_words(each.name) for each in (plasticity, empowerment)),
             ],
         )

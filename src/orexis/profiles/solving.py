@@ -1,7 +1,7 @@
 """Finds quantities by the method asked for, or by the one that suits them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
@@ -15,6 +15,7 @@ from orexis.core.threads import worker_count
 from orexis.profiles.definitions import Quantity
 from orexis.profiles.exact import TooLargeError
 from orexis.profiles.filters import MOST_PARTICLES, Filters
+from orexis.profiles.logged import Logged
 from orexis.profiles.results import Effort
 from orexis.profiles.sampling import Sampler, Solved
 from orexis.profiles.simulation import Simulation
@@ -51,6 +52,10 @@ class Solver:
         if not any(each.steps for each in quantities):
             return _nothing(quantities)
         is_sampled = self.method == "particles" or self.particles is not None
+        if isinstance(source, Logged) and self.method != "exact":
+            if is_sampled or self.precision:
+                raise InputError("A log is as precise as its lives allow. It takes no particles or precision.")
+            return source.estimate(quantities[0], worker_count(self.workers), self._teller(name))
         if not isinstance(source, Simulation):
             if is_sampled:
                 raise InputError("Particles need a built-in agent in a built-in world. This source can be exact.")
@@ -75,10 +80,12 @@ class Solver:
         for entropy in (entropy for each in quantities for entropy in each.signs):
             if entropy.steps.stop - min(entropy.all_until + 1, entropy.steps.start) > MOST_FILTERED_STEPS:
                 raise InputError(f"A filter can follow at most {MOST_FILTERED_STEPS:,} steps. Use shorter intervals.")
-        tell = partial(self.progress or (lambda stage, share: None), f"Estimating {name}")
-        sampler = Sampler(filters, quantities, judged, worker_count(self.workers), tell)
+        sampler = Sampler(filters, quantities, judged, worker_count(self.workers), self._teller(name))
         terms, effort = sampler.run(self.precision or precision)
         return Solved([_cleaned(each) for each in terms], effort)
+
+    def _teller(self, name: str) -> Callable[[float], None]:
+        return partial(self.progress or (lambda stage, share: None), f"Estimating {name}")
 
 
 def _exactly(source: Source, quantities: Sequence[Quantity], remedy: str | None) -> Solved:

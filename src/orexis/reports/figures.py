@@ -1,19 +1,14 @@
-"""The pictures of fitness and of logs. Each takes results by the name that its legend should show."""
+"""The pictures of fitness. Each takes results by the name that its legend should show."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from orexis.core.estimate import Estimate
 from orexis.engine.evaluation import Evaluation
-from orexis.information.measurement import Measurement
-from orexis.reports.canvas import COLOURS, MARKERS, columns, cross, legend, one_panel, triangle_panels, zoom
+from orexis.reports.canvas import COLOURS, MARKERS, columns, legend, one_panel
 from orexis.searches.result import Milestone
-
-_MOST_WITH_BARS = 30
-_MOST_AS_VECTORS = 2_000
 
 
 def fitness_over_life(evaluations: Mapping[str, Evaluation]) -> Figure:
@@ -56,28 +51,4 @@ def search_progress(races: Mapping[str, Sequence[Milestone]]) -> Figure:
         axes.set_xticks(rounds, [f"{each.candidates:,}\n{each.lifetimes:,}" for each in milestones], fontsize=9)
     axes.set(xlabel="Candidates in the round, and lifetimes spent by its end", ylabel="The leader's fitness")
     legend(axes, races, "best")
-    return figure
-
-
-def triangle(measured: Measurement) -> Figure:
-    bound = measured.bound or 1.0
-    figure, whole, zoomed = triangle_panels(bound, "bits a step")
-    x = columns(subject.plasticity for subject in measured.subjects)
-    y = columns(subject.empowerment for subject in measured.subjects)
-    has_bars = len(measured.subjects) <= _MOST_WITH_BARS
-    dots: dict[str, Any] = {"color": COLOURS[0], "linewidths": 0, "alpha": 0.75 if has_bars else 0.4}
-    dots["rasterized"] = len(measured.subjects) > _MOST_AS_VECTORS
-    whole.scatter(x[0], y[0], s=14, **dots)
-    zoomed.scatter(x[0], y[0], s=28 if has_bars else 12, label="Subjects", **dots)
-    if has_bars:
-        cross(zoomed, x, y, fmt="none", ecolor=COLOURS[0], alpha=0.3, elinewidth=1)
-    reached = np.hstack([x[0], x[2], y[0], y[2]] if has_bars else [x[0], y[0]]).max()
-    if len(measured.subjects) > 1:
-        x, y = columns([measured.plasticity]), columns([measured.empowerment])
-        cross(zoomed, x, y, fmt="D", color="black", markerfacecolor=COLOURS[0], zorder=3, label="Their mean")
-        reached = max(reached, x[2, 0], y[2, 0])
-
-    edge = min(1.08 * reached, bound) or bound
-    zoom(whole, zoomed, bound, edge, edge)
-    figure.legend(loc="outside lower center", ncols=2, columnspacing=1.2, handletextpad=0.3)
     return figure

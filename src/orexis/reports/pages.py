@@ -10,11 +10,11 @@ from orexis.capacities.result import Capacity
 from orexis.core.errors import InputError
 from orexis.core.result import Result
 from orexis.engine.evaluation import Evaluation
-from orexis.information.measurement import Measurement
+from orexis.measurements.result import Measurement
 from orexis.profiles.curve import Curve
 from orexis.profiles.results import Profile
-from orexis.reports import figures, profile_pages
-from orexis.reports.page import TRIANGLE, Page, Row, Section, as_cells
+from orexis.reports import figures, log_pages, profile_pages
+from orexis.reports.page import Page, Row, Section, as_cells
 from orexis.searches.result import SearchResult
 from orexis.studies.findings import Study
 from orexis.tasks.builtin import BUILT_IN
@@ -27,6 +27,7 @@ def page_of(result: Result) -> Page:
     return Page(result.summary(), [])
 
 
+page_of.register(Measurement, log_pages.measurement_page)
 page_of.register(Profile, profile_pages.profile_page)
 page_of.register(Curve, profile_pages.curve_page)
 page_of.register(Capacity, profile_pages.capacity_page)
@@ -61,32 +62,6 @@ def _(result: SearchResult) -> Page:
         sections += profile_pages.curve_sections(curves, result.profile_note)
         tables |= profile_pages.curve_tables(curves)
     return Page(result.summary(), sections, tables)
-
-
-@page_of.register
-def _(result: Measurement) -> Page:
-    sections = [
-        Section("The subjects", [f"{TRIANGLE} Bars are 95% intervals."], ("triangle", figures.triangle(result))),
-        Section(
-            "Method",
-            [
-                "Plasticity is how much better each action is predicted from past actions and observations than from "
-                "past actions alone. Empowerment is how much better each observation is predicted from past "
-                "observations and the actions up to its own step than from past observations alone.",
-                "Predictors are context trees and logistic regressions on lags and fading traces, fitted to each "
-                "subject, weighted by their evidence and scored on held-out steps. None reads across a session border. "
-                "The mean's interval takes the subject as the unit. Intervals allow for effects too weak to learn.",
-            ],
-        ),
-    ]
-    if len(result.subjects) > 1:
-        sections.append(Section("Each subject", [], table=result.subject_rows()))
-    rows = [
-        {"subject": each.subject, "steps": each.steps, "sessions": each.sessions}
-        | as_cells(plasticity=each.plasticity, empowerment=each.empowerment)
-        for each in result.subjects
-    ]
-    return Page(result.summary(most=0), sections, {"subject-rates": rows})
 
 
 def in_words(terms: Mapping[str, float]) -> list[str]:

@@ -16,15 +16,17 @@ _STAGES = 8  # of a path
 
 
 def point_in_triangle(profile: Profile) -> Figure:
-    bound, ceiling = profile.bound or 1.0, profile.ceiling.value
+    bound = profile.bound or 1.0
     figure, whole, zoomed = triangle_panels(bound, "bits")
     x, y = columns([profile.plasticity.estimate]), columns([profile.empowerment.estimate])
     for axes in (whole, zoomed):
         cross(axes, x, y, fmt="o", color=COLOURS[0])
-        line = axes.plot([0, max(bound - ceiling, 0)], [ceiling] * 2, ":", color=COLOURS[1], label="Ceiling")
+        if ceiling := profile.ceiling:
+            axes.plot([0, max(bound - ceiling.value, 0)], [ceiling.value] * 2, ":", color=COLOURS[1], label="Ceiling")
     edge = min(1.3 * max(x.max(), y.max()), bound) or bound
     zoom(whole, zoomed, bound, edge, edge)
-    figure.legend(handles=line, loc="outside lower center")
+    if profile.ceiling:
+        figure.legend(*whole.get_legend_handles_labels(), loc="outside lower center")
     return figure
 
 

@@ -23,13 +23,15 @@ _PARTICLES = (
 def profile_page(result: Profile) -> Page:
     both, sections = (result.plasticity, result.empowerment), []
     if result.kind == "behavioural":
-        text = f"{TRIANGLE} The ceiling is the entropy of the agent's actions, given the whole past."
+        text = TRIANGLE + " The ceiling is the entropy of the agent's actions, given the whole past." * bool(
+            result.ceiling
+        )
         sections.append(Section("In the triangle", [text], ("triangle", figures.point_in_triangle(result))))
     rows = [{"measure": x.name, "step": step} | as_cells(bits=term) for x in both for step, term in x.terms.items()]
     if rows:
         text = "What each step adds. Over long intervals, each point is the mean of neighbouring steps."
         sections.append(Section("Step by step", [text], ("terms", figures.terms_by_step(result))))
-    if any(each.method != "exact" for each in both):
+    if any(each.method == "particles" for each in both):
         sections.append(Section("Method", [_PARTICLES]))
     return Page(result.summary(), sections, {"terms": rows})
 

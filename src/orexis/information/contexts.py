@@ -1,0 +1,129 @@
+"""The orders in which context trees may split on the past, including one that the data suggest."""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations, zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from orexis.core.compiling import kernel
+from orexis.information.series import Codes, Series
+from orexis.information.tape import Tape
+
+_DEEPEST, _DEEPEST_SUGGESTED = 16, 6
+_PAIRED_LAGS = 8
+_CUED_LAGS = 3
+_WIDE_LAGS = 2
+_SCREENED_STEPS = 4_000
+_MOST_CELLS = 2**21
+_MOST_PAIRS = 400
+_CONCENTRATION = 2.0
+
+
+class Context(NamedTuple):
+    """A symbol to split on: that of one of the streams, so many positions back."""
+
+    stream: int
+    lag: int
+
+
+class Order(NamedTuple):
+    level: int
+    contexts: list[Context]
+    cost: float = 0.0  # in nats, of having chosen it
+
+
+class Contexts:
+    """The first of the `streams` is the target. If `is_coarse`, numbers are in a few bins."""
+
+    def __init__(self, tape: Tape, is_coarse: bool) -> None:
+        def view(series: Series, merged: int = 2) -> Codes:
+            return series.bins // merged if is_coarse and series.bins is not None else series.symbols
+
+        self._tape, reach = tape, min(tape.reach, _WIDE_LAGS) if tape.is_wide else tape.reach
+        streams = [view(tape.target, 1), *(view(each.series) for each in tape.channels)]
+        # By level, lists of contexts that go back in time.
+        self._pasts = [(0, [Context(0, lag) for lag in range(1, reach + 1)])]
+        for stream, channel in enumerate(tape.channels, 1):
+            self._pasts.append((channel.level, [Context(stream, lag) for lag in range(reach + 1 - channel.delay)]))
+        self._cued: list[tuple[int, list[Context]]] = []
+        if by_cue := tape.by_cue:
+            cued = [(tape.cue_level, by_cue.target, 1), *((each.level, each.series, 0) for each in by_cue.channels)]
+            for level, series, first in cued:
+                lags = range(first, min(first + _CUED_LAGS, by_cue.reach + 1))
+                self._cued.append((level, [Context(len(streams) + i, 0) for i in range(len(lags))]))
+                for lag in lags:
+                    streams.append(np.zeros_like(streams[0]))
+                    streams[-1][tape.scored] = view(series)[by_cue.scored - lag]
+        self.streams = np.array(streams)
+
+    def orders(self) -> Iterator[Order]:
+        for level in range(self._tape.levels):
+            new = [past for own_level, past in self._pasts if own_level == level]
+            old = [past for own_level, past in self._pasts if own_level < level]
+            if not new:
+                continue
+            together = _interleaved(new + old)
+            yield Order(level, together[:_DEEPEST])
+            if old:
+                yield Order(level, _interleaved(new)[:_DEEPEST])
+            if cued := [past for own_level, past in reversed(self._cued) if own_level <= level]:
+                yield Order(level, _interleaved(cued))
+            best, cost = self._screen(new, old)
+            if set(best) != set(together[: len(best)]):
+                yield Order(level, list(dict.fromkeys(best + together))[:_DEEPEST_SUGGESTED], cost)
+
+    def _screen(self, new: list[list[Context]], old: list[list[Context]]) -> tuple[list[Context], float]:
+        """The one context or pair that predicts best. This finds a long lag, or a parity that no one symbol shows."""
+        listed, is_new = _interleaved(new + old), {each for past in new for each in past}
+        number = {each: i for i, each in enumerate(listed)}
+        near = [i for i, each in enumerate(listed) if each.lag <= _PAIRED_LAGS]
+        pairs = [pair for pair in combinations(near, 2) if listed[pair[0]] in is_new or listed[pair[1]] in is_new]
+        far = [(number[Context(0, 1)], number[each]) for past in new for each in past[_PAIRED_LAGS:]]
+        singles = [(i, i) for i, each in enumerate(listed) if each in is_new]
+        candidates = np.array(singles + pairs[:_MOST_PAIRS] + far)
+
+        at = self._tape.scored[:: -(-len(self._tape.scored) // _SCREENED_STEPS)]
+        stream, lag = np.array(listed).T[..., np.newaxis]
+        symbols, target = self.streams[stream, at - lag] + 1, self.streams[0, at]
+        sizes, frequency = symbols.max(axis=1).astype(np.int64) + 1, np.bincount(target) / len(at)
+        counts = np.zeros(min(int(sizes.max()) ** 2 * (len(frequency) + 1), _MOST_CELLS), np.int32)
+        scores = np.full(len(candidates), -np.inf)
+        _score(symbols, sizes, target, frequency, candidates, counts, scores)
+        costs = np.log(np.where(np.arange(len(candidates)) < len(singles), len(singles), len(candidates)))
+        best = int((scores - costs).argmax())
+        return [listed[i] for i in dict.fromkeys(candidates[best])], float(costs[best])
+
+
+def _interleaved(pasts: list[list[Context]]) -> list[Context]:
+    return [each for step in zip_longest(*pasts) for each in step if each is not None]
+
+
+@kernel
+def _score(symbols: Any, sizes: Any, target: Any, frequency: Any, candidates: Any, counts: Any, scores: Any) -> None:
+    """The log evidence that the target depends on each candidate, if its table fits in `counts`."""
+    width = np.uint64(len(frequency) + 1)  # a context's counts by target, after their total
+    for c in range(len(candidates)):
+        first, second = symbols[candidates[c, 0]], symbols[candidates[c, 1]]
+        stride = 0 if candidates[c, 0] == candidates[c, 1] else sizes[candidates[c, 0]]
+        cells = sizes[candidates[c, 1]] * max(stride, 1) * (len(frequency) + 1)
+        if cells > len(counts):
+            continue
+        score, odds = 0.0, 1.0
+        for t in range(len(target)):
+            row = np.uint64(first[t] + stride * second[t]) * width
+            cell, base = row + np.uint64(target[t] + 1), frequency[np.uint64(target[t])]
+            odds *= (counts[cell] + _CONCENTRATION * base) / ((counts[row] + _CONCENTRATION) * base)
+            counts[cell] += 1
+            counts[row] += 1
+            if t % 64 == 63:
+                score, odds = score + math.log(odds), 1.0
+        scores[c] = score + math.log(odds)
+        if cells < 8 * len(target):
+            for i in range(cells):
+                counts[i] = 0
+        else:
+            for t in range(len(target)):
+                row = np.uint64(first[t] + stride * second[t]) * width
+                counts[row] = counts[row + np.uint64(target[t] + 1)] = 0

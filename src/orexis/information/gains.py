@@ -1,0 +1,84 @@
+"""What sources add to the prediction of a role, less what they only reveal about whose session it is."""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import CancelledError
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from orexis.core.luck import draw
+from orexis.core.threads import spread
+from orexis.information.predictors import predict
+from orexis.information.rate import Gain, gain_of, no_gain
+from orexis.information.series import Series
+from orexis.information.tape import Channel, Tape, Timeline
+
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
+CheckIn = Callable[[], None]  # called now and then; it raises once the work is abandoned
+Levels = tuple[int, int]
+
+_MOST_FROM_TRAITS = 2.0  # nats a session
+_NEGLIGIBLE = 3.0  # nats
+
+
+class Term(NamedTuple):
+    """One role to predict, and the channels from other roles."""
+
+    target: Sequence[Series]
+    channels: Sequence[Channel]
+
+
+def gains_of(timeline: Timeline, terms: Sequence[Term], between: Sequence[Levels], check_in: CheckIn) -> list[Gain]:
+    """For each pair of levels. A role's series are predicted in turn, each given those before it."""
+    totals, levels = [no_gain(timeline) for _ in between], max(upper for _, upper in between) + 1
+    for targets, channels in terms:
+        for i, target in enumerate(targets if any(each.level for each in channels) else ()):
+            others = [Channel(each, int(j > i), 0) for j, each in enumerate(targets) if j != i]
+            tape = Tape(timeline, target, [*others, *channels], levels)
+            averages = predict(tape, check_in)
+            gains = (gain_of(tape, averages, *pair) for pair in between)
+            totals = [Gain(*map(np.add, *both)) for both in zip(totals, gains, strict=True)]
+    return totals
+
+
+def gains_within_sessions(
+    timeline: Timeline, terms: Sequence[Term], between: Sequence[Levels], check_in: CheckIn
+) -> list[Gain]:
+    """Discounts traits: a subject who favours the left and is often paid lets each stream predict the other.
+
+    That survives a shuffle of the sources within each session, and influence doesn't. So a gain that traits might
+    explain is cut by the square of the share that survives, and its interval reaches down by all of it.
+    """
+    gains, session = gains_of(timeline, terms, between, check_in), timeline.opens.cumsum()
+    if not any(_NEGLIGIBLE < each.steps.sum() < _MOST_FROM_TRAITS * session[-1] for each in gains):
+        return gains
+    order = np.lexsort((draw(np.zeros(1, np.uint64), np.arange(1, len(session) + 1, dtype=np.uint64)), session))
+    shuffled = [
+        Term(target, [each._replace(series=each.series[order]) if each.level else each for each in channels])
+        for target, channels in terms
+    ]
+    for i, left in enumerate(gains_of(timeline, shuffled, between, check_in)):
+        gain, whole = gains[i], gains[i].steps.mean()
+        if (survives := min(left.steps.mean(), whole)) > 0:
+            cut = survives**2 / whole
+            below, above = (survives - cut) * timeline.sizes, cut * timeline.sizes
+            biases = gain.shortfall + above, gain.excess + below, gain.common_shortfall + above
+            gains[i] = Gain(gain.steps - cut, gain.doubt, *biases, gain.common_excess + below)
+    return gains
+
+
+def run_jobs(
+    work: Callable[[Job, CheckIn], Outcome], jobs: Iterable[Job], workers: int, collect: Callable[[Outcome], None]
+) -> None:
+    abandoned = threading.Event()
+
+    def check_in() -> None:
+        if abandoned.is_set():
+            raise CancelledError
+
+    # One BLAS thread a worker is faster here, and keeps every sum in the same order.
+    with threadpool_limits(1, "blas"):
+        spread(lambda job: work(job, check_in), jobs, workers, collect, abandoned.set)

@@ -1,0 +1,122 @@
+"""A predictor for amounts: a normal distribution whose mean is a regression on the features that the data support.
+
+It is scored on which of some levels of equal frequency the amount falls in, so that it competes fairly with the other
+predictors, and so that an exact dependence earns finitely many bits. It is tried on the numbers and on their ranks.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from orexis.information.history_features import Rows, features, standardised
+from orexis.information.questions import Question
+from orexis.information.series import BINS, MOST_LEVELS, Floats, quantiles
+from orexis.information.tape import Fit, Tape
+
+_FEWEST_STEPS = 30
+_FEWEST_STEPS_ALONE = 100
+_MOST_FEATURES = 64
+_NEGLIGIBLE = 1e-9  # a share of a variance
+
+
+class _Scale(NamedTuple):
+    """By scored step: the amount, the ends of its level, that level's frequency, and a fair start in nats."""
+
+    amount: Floats
+    low: Floats
+    high: Floats
+    frequency: Floats
+    handicap: Floats
+
+
+def fit_gaussians(tape: Tape) -> list[list[Fit]]:
+    """Some families, each with a fit for each level."""
+    timeline, asked = tape.timeline, np.arange(len(tape.scored))
+    if tape.target.values is None or tape.target.scores is None or len(asked) < _FEWEST_STEPS:
+        return []
+    errors = tape.target.scores[tape.scored]
+    offers = [features(tape, Question(None), asked, level, errors) for level in range(tape.levels)]
+    ends = np.cumsum([len(each) for each in offers]).tolist()
+    offer, scales = np.vstack(offers), _scales(tape.target.values[tape.scored])
+
+    families = [
+        [Fit(timeline.totals(gains) - cost * timeline.sizes / len(asked), gains) for cost, gains in each]
+        for each in _regress(offer, ends, scales)
+    ]
+    if len(timeline.sizes) > 1:
+        evidence = np.full((len(scales), tape.levels, len(timeline.sizes)), -np.inf)
+        gains = np.zeros((len(scales), tape.levels, len(asked)))
+        for unit, steps in enumerate(slice(*pair) for pair in pairwise(timeline.borders)):
+            if timeline.sizes[unit] >= _FEWEST_STEPS_ALONE:
+                own = [_Scale(*(column[steps] for column in scale)) for scale in scales]
+                for i, each in enumerate(_regress(offer[:, steps], ends, own)):
+                    for level, (cost, found) in enumerate(each):
+                        evidence[i, level, unit], gains[i, level, steps] = found.sum() - cost, found
+        families += [list(map(Fit, *pair)) for pair in zip(evidence, gains, strict=True)]
+    return families
+
+
+def _scales(values: Floats) -> list[_Scale]:
+    level = quantiles(values, int(np.clip(1.5 * math.sqrt(len(values)), BINS, MOST_LEVELS)))
+    counts = np.bincount(level)
+    frequency, rising, below = (counts / len(values))[level], np.sort(values), counts.cumsum()[:-1]
+
+    def scale(amount: Floats, borders: Floats, handicap: float) -> _Scale:
+        ends = np.concatenate([[-np.inf], borders, [np.inf]])
+        return _Scale(amount, ends[level], ends[level + 1], frequency, np.full(len(values), handicap))
+
+    ranks = (np.searchsorted(rising, values) + np.searchsorted(rising, values, "right")) / (2 * len(values))
+    return [
+        scale(ndtri(ranks), ndtri(below / len(values)), 0.0),
+        # The levels were fitted to these very steps, which is worth half a nat each to the plain frequencies.
+        scale(values, (rising[below - 1] + rising[below]) / 2, len(below) / 2 / len(values)),
+    ]
+
+
+def _regress(offer: Rows, ends: Sequence[int], scales: Sequence[_Scale]) -> Iterator[list[tuple[float, Floats]]]:
+    """For each scale and level: what the evidence charges, and the gains. A level may use `offer[:end]`."""
+    rows = standardised(offer).astype(np.float64)
+    count, gram = rows.shape[1], rows @ rows.T
+    price = math.log(len(rows)) + math.log(count) / 2
+    for scale in scales:
+        centred = scale.amount - scale.amount.mean()
+        found: list[tuple[float, Floats]] = []
+        for taken in _forward(gram, rows @ centred, float(centred @ centred), ends, price / count):
+            if found and price * len(taken) + 2 == found[-1][0]:
+                found.append(found[-1])
+                continue
+            basis = np.linalg.inv(np.linalg.cholesky(gram[np.ix_(taken, taken)])) @ rows[taken]
+            leverage = np.einsum("ij,ij->j", basis, basis) + 1 / count
+            errors = (centred - basis @ centred @ basis) / np.maximum(1 - leverage, 1e-6)
+            found.append((price * len(taken) + 2, _gains(scale, errors)))
+        yield found
+
+
+def _forward(
+    gram: Floats, overlap: Floats, unexplained: float, ends: Sequence[int], price: float
+) -> Iterator[list[int]]:
+    """The features taken by each level, in a pivoted Cholesky factorisation. Each must earn `price` nats a step."""
+    factor, left, least = np.zeros((0, len(gram))), gram.diagonal().copy(), _NEGLIGIBLE * unexplained
+    floor, taken = _NEGLIGIBLE * (1 + left.max()), list[int]()
+    for first, end in pairwise([0, *ends]):
+        while len(taken) < _MOST_FEATURES and unexplained > least and first < end:
+            explains = np.where(left > floor, overlap**2 / np.maximum(left, floor), 0)
+            best = first + int(explains[first:end].argmax())
+            if explains[best] < -math.expm1(-2 * price) * unexplained:
+                break
+            column = (gram[best] - factor[:, best] @ factor) / math.sqrt(left[best])
+            overlap, unexplained = overlap - column * overlap[best] / column[best], unexplained - explains[best]
+            # The levels below are offered again, once this one has given something.
+            factor, left, taken, first = np.vstack([factor, column]), left - column**2, [*taken, best], 0
+        yield taken
+
+
+def _gains(scale: _Scale, errors: Floats) -> Floats:
+    mean, spread = scale.amount - errors, math.sqrt(np.mean(errors**2)) + 1e-12
+    chance = ndtr((scale.high - mean) / spread) - ndtr((scale.low - mean) / spread)
+    stray = 1 / len(errors)  # so that one outlier can't cost everything
+    return np.asarray(np.log((1 - stray) * chance / scale.frequency + stray) + scale.handicap)

@@ -1,0 +1,92 @@
+"""Compiled summaries of a session so far. Each fills a row for each decay, at `slot[t]` for the positions with one."""
+
+from typing import Any
+
+import numpy as np
+
+from orexis.core.compiling import kernel
+from orexis.logs.symbols import GAP
+
+# The share of a trace that survives a step: memories of about 2, 4, 10, 40 and 400 steps.
+DECAYS = (0.5, 0.75, 0.9, 0.975, 0.9975)
+# A hidden state of ±1 flips with chance h a step, and a sign shows it with chance (1 + r) / 2. Each is (1 − 2h, r²).
+HIDDEN_STATES = ((0.98, 0.16), (0.92, 0.16), (0.96, 0.49), (0.84, 0.49))
+_PRIOR_STEPS = 10  # shrinks a rare symbol's effect
+
+
+@kernel
+def fill_traces(stream: Any, opens: Any, slot: Any, state: Any, out: Any) -> None:
+    """Decaying sums up to and including each position, and then the Bayesian belief in each hidden state."""
+    for t in range(len(stream)):
+        if opens[t]:
+            for k in range(len(state)):
+                state[k] = 0.0
+        for k, decay in enumerate(DECAYS):
+            state[k] = decay * state[k] + stream[t]
+        sign = min(max(stream[t], -1.0), 1.0)
+        for k, (decay, trust) in enumerate(HIDDEN_STATES, len(DECAYS)):
+            state[k] = (decay * state[k] + sign) / (1 + trust * decay * state[k] * sign)
+        if slot[t] >= 0:
+            for k in range(len(state)):
+                out[k, slot[t]] = state[k]
+
+
+@kernel
+def fill_advantages(chosen: Any, outcome: Any, sides: Any, opens: Any, slot: Any, values: Any, out: Any) -> None:
+    """A delta-rule learner's best value on the side of yes, less the best and then the mean on the side of no."""
+    for t in range(len(chosen)):
+        for k, decay in enumerate(DECAYS):
+            if opens[t]:
+                for c in range(len(sides)):
+                    values[k, c] = 0.0
+            elif chosen[t] != GAP:
+                values[k, chosen[t]] += (1 - decay) * (outcome[t] - values[k, chosen[t]])
+            if slot[t] >= 0:
+                yes, no, total, count = -np.inf, -np.inf, 0.0, 0
+                for c in range(len(sides)):
+                    if sides[c] > 0:
+                        yes = max(yes, values[k, c])
+                    elif sides[c] < 0:
+                        no, total, count = max(no, values[k, c]), total + values[k, c], count + 1
+                out[k, slot[t]] = yes - no
+                if len(out) > len(DECAYS):
+                    out[len(DECAYS) + k, slot[t]] = yes - total / count
+
+
+@kernel
+def fill_means(answers: Any, overall: float, context: Any, opens: Any, slot: Any, tallies: Any, out: Any) -> None:
+    """The fading mean of earlier answers that had the same context. This follows drift.
+
+    `tallies` holds, by context, the sums, the counts and the session that they belong to.
+    """
+    session, decays = 0, len(DECAYS)
+    for t in range(len(answers)):
+        session += opens[t]
+        if np.isnan(answers[t]):
+            continue
+        tally = tallies[context[t] - GAP]
+        if tally[-1] != session:
+            for k in range(2 * decays):
+                tally[k] = 0.0
+            tally[-1] = session
+        for k, decay in enumerate(DECAYS):
+            if slot[t] >= 0:
+                out[k, slot[t]] = (tally[k] + overall) / (tally[decays + k] + 1)
+            tally[k], tally[decays + k] = decay * tally[k] + answers[t], decay * tally[decays + k] + 1
+
+
+@kernel
+def fill_effects(stream: Any, errors: Any, slot: Any, tallies: Any, out: Any) -> None:
+    """Replaces each symbol by how far the errors after it have been above average, so that alike symbols act as one.
+
+    Only earlier errors count. Means that include later ones, even from other folds, leak each step's own answer. So
+    does the average itself, since all the errors sum to zero.
+    """
+    total, count = 0.0, 1
+    for t, symbol in enumerate(stream):
+        if symbol != GAP:
+            out[t] = (tallies[symbol, 0] - tallies[symbol, 1] * total / count) / (tallies[symbol, 1] + _PRIOR_STEPS)
+            if slot[t] >= 0:
+                tallies[symbol, 0] += errors[slot[t]]
+                tallies[symbol, 1] += 1
+                total, count = total + errors[slot[t]], count + 1

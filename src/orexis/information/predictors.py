@@ -1,0 +1,97 @@
+"""Fits every family of predictors to a tape, and averages them by how well the data support them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax, xlogy
+
+from orexis.information.context_tree import fit_trees
+from orexis.information.contexts import Contexts
+from orexis.information.gaussian import fit_gaussians
+from orexis.information.questions import classes_of
+from orexis.information.regressions import fit_regressions
+from orexis.information.series import Floats
+from orexis.information.tape import Fit, Tape, Timeline
+
+_STRETCH = 60_000  # steps that a regression fits together, which bounds memory
+_HOPELESS = 50  # nats of evidence; a predictor so far behind would get no weight
+_ROUNDS = 300
+
+
+class Average(NamedTuple):
+    gains: Floats  # by scored step
+    doubt: Floats  # by unit: the variance of its total gain, from not knowing which predictor is right
+    complexity: Floats  # by unit: what the evidence charges for learning the predictor
+
+
+def predict(tape: Tape, check_in: Callable[[], None]) -> list[Average]:
+    """For each level, in nats. `check_in` is called now and then, and may raise to abandon the work."""
+    trees = list(_trees(tape, check_in))
+    families = _by_stretch(tape, fit_gaussians) if tape.target.values is not None else []
+    counts = np.bincount(classes_of(tape.target)[tape.scored])
+    perfect = -xlogy(counts, counts / counts.sum()).sum()  # what answering every question would earn
+    is_hopeless = max(fit.evidence.sum() for level, fit in trees if level == 0) > perfect + _HOPELESS
+    if not is_hopeless and not (families and tape.is_wide):
+        families += _by_stretch(tape, lambda stretch: fit_regressions(stretch, check_in))
+    return [
+        _average([fit for own, fit in trees if own <= level] + [each[level] for each in families], tape.timeline)
+        for level in range(tape.levels)
+    ]
+
+
+def _trees(tape: Tape, check_in: Callable[[], None]) -> Iterator[tuple[int, Fit]]:
+    """With their levels. Each is fitted to all the units as one and, if there are several, to each alone."""
+    timeline, series = tape.timeline, [tape.target, *(each.series for each in tape.channels)]
+    has_numbers = any(each.bins is not None for each in series)
+    is_fine_needed = not has_numbers or any(each.bins is not None and each.may_be_names for each in series)
+    for is_coarse in [True] * has_numbers + [False] * is_fine_needed:
+        contexts = Contexts(tape, is_coarse)
+        for level, order, cost in contexts.orders():
+            check_in()
+            (evidence,), gains = fit_trees(contexts.streams, order, tape.scored, np.array([0, len(tape.scored)]))
+            share = timeline.sizes / len(gains)
+            yield level, Fit(timeline.totals(gains) + (evidence - gains.sum() - cost) * share, gains)
+            if len(share) > 1:
+                alone = fit_trees(contexts.streams, order, tape.scored, timeline.borders)
+                yield level, Fit(alone.evidence - cost * share, alone.gains)
+
+
+def _by_stretch(tape: Tape, fit: Callable[[Tape], list[list[Fit]]]) -> list[list[Fit]]:
+    found = []
+    overall = np.bincount(classes_of(tape.target)[tape.scored]) / len(tape.scored)
+    for stretch in tape.stretches(_STRETCH):
+        if stretch is tape:
+            return fit(tape)
+        # A fit is scored against its stretch's frequencies, and must be against those of the whole tape.
+        classes = np.minimum(classes_of(stretch.target)[stretch.scored], len(overall) - 1)
+        drift = np.log(np.bincount(classes)[classes] / len(classes) / overall[classes])
+        found.append([[Fit(x.evidence + drift.sum(), x.gains + drift) for x in each] for each in fit(stretch)])
+    return [
+        [
+            Fit(np.sum([x.evidence for x in parts], axis=0), np.concatenate([x.gains for x in parts]))
+            for parts in zip(*family, strict=True)
+        ]
+        for family in zip(*found, strict=True)
+    ]
+
+
+def _average(fits: Sequence[Fit], timeline: Timeline) -> Average:
+    evidence = np.array([fit.evidence for fit in fits])
+    totals = np.array([timeline.totals(fit.gains) for fit in fits])
+    if len(timeline.sizes) == 1:
+        # Evidence alone would favour a small predictor that is wrong over a larger one that has by now been learned.
+        weights = softmax(evidence + np.minimum(totals - evidence, evidence.clip(0) / 2) / 2, axis=0)
+    else:
+        weights = _with_shared_prior(softmax(evidence, axis=0))
+    gains = sum(np.repeat(weight, timeline.sizes) * fit.gains for weight, fit in zip(weights, fits, strict=True))
+    doubt = (weights * (totals - (weights * totals).sum(axis=0)) ** 2).sum(axis=0)
+    return Average(np.asarray(gains), doubt, (weights * np.where(weights > 0, totals - evidence, 0)).sum(axis=0))
+
+
+def _with_shared_prior(likelihood: Floats) -> Floats:
+    """Weights by predictor and unit. The prior is the share of units that each suits, by expectation–maximisation."""
+    prior = np.ones(len(likelihood))
+    for _ in range(_ROUNDS):
+        prior = prior * (likelihood @ (1 / (prior @ likelihood))) + 0.01
+    return np.asarray(prior[:, np.newaxis] * likelihood / (prior @ likelihood))

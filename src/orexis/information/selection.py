@@ -1,0 +1,93 @@
+"""Takes features into a logistic regression one at a time, for as long as its Laplace evidence rises."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from orexis.information.history_features import Rows
+from orexis.information.logistic import PRIOR_PRECISION, Answers, Model, Terms, newton
+from orexis.information.series import Floats
+
+_MOST_FEATURES, _MOST_VARYING = 28, 4  # from one offer
+_SPREADS = (0.1, 0.25, 0.6, 1.5)  # tried for a weight that varies between units
+_SHORTLIST = 12  # features that are tried again before the whole offer is
+
+
+class _Promises(NamedTuple):
+    """Score tests, which tell the evidence that a feature may add without fitting it."""
+
+    by_kind: Floats  # a row for a shared weight, and then one for each spread; a column for each feature
+    alone: Floats  # by unit, the most from a weight of its own
+
+
+def select(model: Model, offer: Rows, answers: Answers, below: Sequence[Rows]) -> tuple[Model, Floats]:
+    """Adds the best features on `offer`. Once one has been taken, those `below` are offered again too.
+
+    Also gives the most evidence that each unit might still gain from a weight of its own.
+    """
+    cost, toll, offers = np.log(len(offer)), np.log(answers.rivals), [offer]
+    most_shared, most_varying = len(model.terms.shared) + _MOST_FEATURES, len(model.terms.varying) + _MOST_VARYING
+    while True:
+        scans = [_promises(model, each, answers, most_varying) for each in offers]
+        promises = np.hstack([each.by_kind for each in scans])
+        best = np.argsort(-promises.max(axis=0), kind="stable")[:_SHORTLIST]
+        rows = [row for each in offers for row in each]
+        shortlist, promises, before = np.array([rows[i] for i in best]), promises[:, best], model
+        # What is left of a shortlist must do nearly as well as its last did, or a better feature may be waiting.
+        bar, least = promises.max(axis=0)[-1] / 8, cost / 2 + toll
+        while promises.max() > least and len(model.terms.shared) < most_shared:
+            grown = _with_best(model, shortlist, promises, cost + toll, answers)
+            if grown.evidence.sum() <= model.evidence.sum():
+                break
+            model, toll, least = grown, 0.0, max(bar, cost)
+            promises = _promises(model, shortlist, answers, most_varying).by_kind
+        if model is before:
+            return model, np.max([each.alone for each in scans], axis=0) - cost
+        offers = [offer, *below]
+
+
+def _with_best(model: Model, offer: Rows, promises: Floats, cost: float, answers: Answers) -> Model:
+    kind, best = np.unravel_index(promises.argmax(), promises.shape)
+    terms = model.terms._replace(choice_cost=model.terms.choice_cost + cost)
+    if len(terms.precisions):
+        terms = terms._replace(precisions=_learned_precisions(model))
+    if kind == 0:
+        shared = np.vstack([terms.shared, offer[best]])
+        return newton(terms._replace(shared=shared, weights=np.append(terms.weights, 0.0)), answers)
+    varying, deviations = np.vstack([terms.varying, offer[best]]), np.pad(terms.deviations, [(0, 0), (0, 1)])
+    precisions = np.append(terms.precisions, _SPREADS[kind - 1] ** -2)
+    grown = newton(Terms(terms.shared, terms.weights, varying, deviations, precisions, terms.choice_cost), answers)
+    again = newton(grown.terms._replace(precisions=_learned_precisions(grown)), answers)
+    return max(grown, again, key=lambda each: each.evidence.sum())
+
+
+def _learned_precisions(model: Model) -> Floats:
+    """One step of MacKay's fixed point."""
+    terms = model.terms
+    determined = (1 - terms.precisions * np.einsum("ujj->uj", model.unit_covariance)).sum(axis=0)
+    return np.asarray(np.clip(determined / ((terms.deviations**2).sum(axis=0) + 1e-12), 0.1, 1e4))
+
+
+def _promises(model: Model, offer: Rows, answers: Answers, most_varying: int) -> _Promises:
+    terms, p = model.terms, expit(model.logits)
+    errors, variance = (answers.values - p).astype(np.float32), (p * (1 - p)).astype(np.float32)
+    overlap = (terms.shared * variance).astype(np.float32) @ offer.T
+    slopes, curvatures = answers.scores(errors, variance, offer)
+    if len(terms.varying):
+        overlaps = answers.sums(terms.varying * variance, offer)
+        explained = ((model.unit_covariance.astype(np.float32) @ overlaps) * overlaps).sum(axis=1)
+        curvatures = np.maximum(curvatures - explained, 0)
+        overlap = overlap - np.tensordot(model.coupling.astype(np.float32), overlaps, ((0, 1), (0, 1)))
+    unexplained = np.maximum(curvatures.sum(axis=0) - (overlap * (model.covariance @ overlap)).sum(axis=0), 0)
+    by_kind = [_promise(slopes.sum(axis=0), unexplained, PRIOR_PRECISION)]
+    if len(slopes) == 1:
+        return _Promises(np.array(by_kind), np.zeros(1))
+    if len(terms.varying) < most_varying:
+        by_kind += [_promise(slopes, curvatures, spread**-2).sum(axis=0) - 1 for spread in _SPREADS]
+    return _Promises(np.array(by_kind), _promise(slopes, curvatures, PRIOR_PRECISION).max(axis=1))
+
+
+def _promise(slope: Floats, curvature: Floats, precision: float) -> Floats:
+    return np.asarray((slope**2 / (curvature + precision) - np.log(1 + curvature / precision)) / 2)

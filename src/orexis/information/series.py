@@ -1,0 +1,113 @@
+"""One column of a role, in the forms that predictors read."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from orexis.logs.stream import Stream
+from orexis.logs.symbols import GAP, rank
+
+Codes = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+
+BINS = 8
+MOST_LEVELS = 256
+_MOST_WHOLE_NUMBERS = 4_096  # with more, they are amounts and not names
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """`symbols` are numbered from the commonest, so that no label matters.
+
+    Numbers also have `bins` of equal frequency, standardised `values`, and normal `scores` of their ranks, which are
+    0 in a gap. Their symbols are the bins, unless they are whole numbers, which may really be names.
+    """
+
+    symbols: Codes
+    bins: Codes | None = None
+    values: Floats | None = None
+    scores: Floats | None = None
+
+    @property
+    def alphabet(self) -> int:
+        return int(self.symbols.max()) + 1
+
+    @property
+    def may_be_names(self) -> bool:
+        return self.bins is None or self.alphabet > BINS
+
+    def __getitem__(self, rows: Any) -> "Series":
+        return Series(*(None if each is None else each[rows] for each in self._arrays))  # type: ignore[arg-type]
+
+    def spread(self, rows: Codes, length: int) -> "Series":
+        """Puts its steps at `rows` of a longer series, with gaps between."""
+        arrays: list[Any] = []
+        for each, gap in zip(self._arrays, (GAP, GAP, 0, 0), strict=True):
+            arrays.append(None if each is None else np.full(length, gap, each.dtype))
+            if each is not None:
+                arrays[-1][rows] = each
+        return Series(*arrays)
+
+    @property
+    def _arrays(self) -> tuple[Any, ...]:
+        return self.symbols, self.bins, self.values, self.scores
+
+
+def series_of(stream: Stream, rows: Any) -> list[Series]:
+    """The stream's categories, and then each column of numbers. Those that never vary are left out."""
+    parts = [Series(_by_frequency(stream.symbols.codes[rows])), *(_numeric(x[rows]) for x in stream.numbers.values())]
+    return [each for each in parts if each.alphabet > 1]
+
+
+def alphabet_of(stream: Stream) -> int:
+    """The most symbols that a step can be told apart as."""
+    sizes = [len(stream.symbols.labels)]
+    for numbers in stream.numbers.values():
+        distinct = np.unique(numbers[~np.isnan(numbers)])
+        sizes.append(len(distinct) if _are_few_and_whole(distinct) else min(len(distinct), MOST_LEVELS))
+    return math.prod(sizes)
+
+
+def quantiles(numbers: Floats, count: int) -> Codes:
+    """Numbers the values into at most `count` rising classes of equal frequency. Equal values share a class."""
+    _, place, counts = np.unique(numbers, return_inverse=True, return_counts=True)
+    return place if len(counts) <= count else _classes(_mid_ranks(counts), count)[place]
+
+
+def _numeric(numbers: Floats) -> Series:
+    known = np.flatnonzero(~np.isnan(numbers))
+    distinct, place, counts = np.unique(numbers[known], return_inverse=True, return_counts=True)
+    if len(distinct) < 2:
+        return Series(np.zeros(len(numbers), np.int32))
+    ranks = _mid_ranks(counts)
+    bins = _classes(ranks, BINS)[place]
+    values = (distinct / np.abs(distinct).max()).astype(np.float64)[place]
+    symbols = _by_frequency(place) if _are_few_and_whole(distinct) else bins
+    return Series(symbols, bins, (values - values.mean()) / values.std(), ndtri(ranks)[place]).spread(
+        known, len(numbers)
+    )
+
+
+def _are_few_and_whole(distinct: Floats) -> bool:
+    return len(distinct) <= _MOST_WHOLE_NUMBERS and not (distinct % 1).any()
+
+
+def _mid_ranks(counts: Codes) -> Floats:
+    return np.asarray((counts.cumsum() - counts / 2) / counts.sum())
+
+
+def _classes(ranks: Floats, count: int) -> Codes:
+    return rank((ranks * count).astype(np.int64), count)[1].astype(np.int32)
+
+
+def _by_frequency(codes: Codes) -> Codes:
+    """Ties go to the symbol that is seen first."""
+    known = codes[codes != GAP]
+    counts = np.bincount(known)
+    first_seen = np.full(len(counts), len(codes))
+    np.minimum.at(first_seen, known, np.arange(len(known)))
+    return np.asarray(np.append(np.lexsort((first_seen, -counts)).argsort(), GAP).astype(np.int32)[codes])

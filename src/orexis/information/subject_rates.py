@@ -1,0 +1,106 @@
+"""Each subject's rates: which series predict which, and which subjects are fitted together."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from orexis.information.gains import CheckIn, Levels, Term, gains_within_sessions, run_jobs
+from orexis.information.rate import UNKNOWN, Rate, joined_rate, rates_of
+from orexis.information.series import Codes, Series, series_of
+from orexis.information.tape import Channel, Timeline
+from orexis.logs.log import Log
+
+MEASURES = ("plasticity", "empowerment")
+CUE_PARTS = ("cue_plasticity", "outcome_plasticity")
+LONGEST_SHORT_LOG = 5_000  # steps; a subject with more is fitted alone
+FEWEST_TO_SHARE = 4
+_POOL = 50_000  # rows fitted together
+_LONGEST_PART = 300_000  # rows of one subject, which bounds memory
+
+
+class Block(NamedTuple):
+    """Rows that are fitted together: `first[i]:end[i]` of each of its `subjects`."""
+
+    subjects: Codes
+    first: Codes
+    end: Codes
+
+
+def subject_rates(
+    log: Log, simultaneous: bool, workers: int, advance: Callable[[float], None], measures: Sequence[str] = MEASURES
+) -> dict[str, list[Rate]]:
+    """By the name of a measure or of one of its parts. `advance` is told the share of the work just finished."""
+    spans = np.array([(each.start, each.stop) for each in log.subjects()])
+    found: dict[str, list[list[tuple[Rate, int]]]] = defaultdict(lambda: [[] for _ in spans])
+
+    def work(job: tuple[Block, str], check_in: CheckIn) -> tuple[int, list[tuple[str, int, Rate, int]]]:
+        block, measure = job
+        sizes = block.end - block.first
+        rows = np.arange(sizes.sum()) + np.repeat(block.first - sizes.cumsum() + sizes, sizes)
+        starts_scored = log.cue is not None or (measure == "empowerment" and not simultaneous)
+        timeline, subjects = _timeline(log, rows, spans, starts_scored)
+        if not len(subjects):
+            return len(rows), []
+        terms, parts = _terms(log, rows, measure, simultaneous)
+        gains = gains_within_sessions(timeline, terms, list(parts.values()), check_in)
+        return len(rows), [
+            (name, *each)
+            for name, gain in zip(parts, gains, strict=True)
+            for each in zip(subjects.tolist(), rates_of(gain, timeline), timeline.sizes.tolist(), strict=True)
+        ]
+
+    def collect(finished: tuple[int, list[tuple[str, int, Rate, int]]]) -> None:
+        for name, subject, rate, steps in finished[1]:
+            found[name][subject].append((rate, steps))
+        advance(finished[0] / len(measures) / spans[-1, 1])
+
+    run_jobs(work, product(_blocks(spans), measures), workers, collect)
+    names = [*measures, *(CUE_PARTS if log.cue is not None else ())]
+    return {name: [joined_rate(*zip(*x, strict=True)) if x else UNKNOWN for x in found[name]] for name in names}
+
+
+def _terms(log: Log, rows: Codes, measure: str, simultaneous: bool) -> tuple[list[Term], Mapping[str, Levels]]:
+    """What a measure predicts, and the levels between which it and its parts lie."""
+    cues = [] if log.cue is None else series_of(log.cue, rows)
+    actions, observations = series_of(log.action, rows), series_of(log.observation, rows)
+
+    def channels(role: Sequence[Series], delay: int, level: int) -> list[Channel]:
+        return [Channel(each, delay, level, role is cues and not delay) for each in role]
+
+    if measure == "empowerment":
+        outcome = Term(observations, channels(cues, 0, 0) + channels(actions, int(simultaneous), 1))
+        return [outcome, Term(cues, channels(observations, 1, 0) + channels(actions, 1, 1))], {measure: (0, 1)}
+    if log.cue is None:
+        return [Term(actions, channels(observations, 1, 1))], {measure: (0, 1)}
+    parts = dict(zip((measure, *CUE_PARTS), [(0, 2), (0, 1), (1, 2)], strict=True))
+    return [Term(actions, channels(cues, 0, 1) + channels(observations, 1, 2))], parts
+
+
+def _timeline(log: Log, rows: Codes, spans: Codes, starts_scored: bool) -> tuple[Timeline, Codes]:
+    """With the subjects that are its units. A chosen step is scored if the one before it is known."""
+    subject, step = log.subject.codes[rows], log.step[rows].astype(np.int64)
+    opens = (np.diff(subject, prepend=-1) != 0) | (np.diff(log.session.codes[rows], prepend=-1) != 0)
+    is_scored = np.where(opens, starts_scored & (step == 0), np.diff(step, prepend=0) == 1)
+    for unchosen in (log.forced, log.resets):
+        if unchosen is not None:
+            is_scored &= ~unchosen[rows]
+    scored = np.flatnonzero(is_scored)
+    subjects, firsts = np.unique(subject[scored], return_index=True)
+    first, end = spans[subject].T
+    return Timeline(opens, step, (rows - first) / (end - first), scored, np.append(firsts, len(scored))), subjects
+
+
+def _blocks(spans: Codes) -> Iterator[Block]:
+    first, end = spans.T
+    short = np.flatnonzero(end - first <= LONGEST_SHORT_LOG)
+    short = short if len(short) >= FEWEST_TO_SHARE else short[:0]
+    for subject in np.setdiff1d(np.arange(len(spans)), short):
+        parts = -(-(end - first)[subject] // _LONGEST_PART)
+        borders = np.linspace(first[subject], end[subject], parts + 1).round().astype(np.int64)
+        yield from (Block(np.array([subject]), borders[i : i + 1], borders[i + 1 : i + 2]) for i in range(parts))
+    # Dealt in turn, so that groups whose labels sort together aren't pooled apart.
+    pools = -(-(end - first)[short].sum() // _POOL)
+    yield from (Block(each, first[each], end[each]) for each in (short[i::pools] for i in range(pools)))

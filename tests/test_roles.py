@@ -247,6 +247,11 @@ def test_a_late_ninth_value_makes_numbers_and_an_infinity_is_refused():
         read_log(steps(11, o=[*PAYOFFS, -np.inf]), **STEPS)
 
 
+def test_numbers_that_may_have_a_thousands_separator_are_refused():
+    with pytest.raises(InputError, match="thousands separator"):
+        read_log(steps(12, o=[f"{1001 * i:,}" for i in range(1, 13)]), **STEPS)
+
+
 def test_each_part_of_a_vector_is_labels_or_numbers():
     vectors = np.column_stack([PAYOFFS, np.arange(10) % 2, -PAYOFFS])
     seen = read_log(steps(10, o=vectors), **STEPS, missing="o=999").observation

@@ -13,7 +13,7 @@ from orexis.logs.columns import Columns
 from orexis.logs.symbols import GAP, Symbols, stacked
 from orexis.logs.timeline import Mask
 from orexis.logs.times import iso_time
-from orexis.logs.values import Numbers, equals, read_numbers, read_values
+from orexis.logs.values import Numbers, equals, read_numbers, read_quantities
 
 
 class Term(NamedTuple):
@@ -117,7 +117,8 @@ class Comparer:
         if not isinstance(operand, Term):
             return np.broadcast_to(operand.astype(np.float64), self._columns.rows)
         if (name := self._name(operand)) not in self._read:
-            self._read[name] = read_values(self._columns, name, strict=False)
+            found = read_quantities(self._columns, name)
+            self._read[name] = found[0] if found and not found[1] else self._columns.categories(name)
         return self._read[name]
 
     def _numbers(self, operand: Operand) -> Any:
@@ -135,8 +136,10 @@ class Comparer:
         numbers, words = read_numbers(self._columns, self._name(operand))
         if not words or not np.isnan(numbers).all():
             return numbers
-        if not words[0][0].isdigit():
-            raise InputError(f"Column {operand.text!r} holds {labels.some(words)}, which have no size to compare.")
+        if not min(words)[0].isdigit():
+            raise InputError(
+                f"Column {operand.text!r} holds {labels.some(sorted(words))}, which have no size to compare."
+            )
         return self._columns.positions(operand.text)
 
 

@@ -86,7 +86,7 @@ def inspect(table: Table) -> Inspection:
     """Surveys a table (a path, several paths, a data frame or a dict of arrays), and proposes roles for `measure`."""
     columns, sides = _open(table)
     surveyed, proposal, roles = _propose(columns, sides)
-    role_by_column = {each: role.replace("_", " ") for role, chosen in proposal.roles.items() for each in chosen}
+    held = {each: [role for role, chosen in proposal.roles.items() if each in chosen] for each in surveyed}
     steps = [each for role in _STEPS for each in proposal.roles.get(role, [])]
     try:
         log = read_log(columns.paths or table, **{key: roles[key] for key in roles if key in _KEYWORDS})
@@ -96,7 +96,7 @@ def inspect(table: Table) -> Inspection:
     return Inspection(
         files=tuple(map(_as_argument, columns.paths)),
         rows=columns.rows,
-        columns=tuple(each.to_dict() | {"role": role_by_column.get(each)} for each in surveyed),
+        columns=tuple(each.to_dict() | {"role": ", ".join(held[each]) or None} for each in surveyed),
         roles=roles,
         rare_codes={each.name: codes for each in steps if (codes := each.rare_codes())},
         trials=trials,

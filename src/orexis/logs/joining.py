@@ -60,7 +60,8 @@ def join_to(columns: Columns, side: Columns) -> list[str]:
     lacking = ours[lost].labels
     if lost.all():
         raise InputError(
-            f"No {key} of the log is in {title}. The log has {some(lacking)}, but it has {some(theirs[:].labels)}."
+            f"No {key} of the log is in {title}. The log has {some(lacking)}, "
+            f"but it has {some(theirs[:].labels) or 'none'}."
         )
     columns.add(_Joined(side, added, matches))
     if not lacking:

@@ -8,6 +8,7 @@ import numpy as np
 from orexis.logs import labels
 from orexis.logs.filenames import FILENAME
 from orexis.logs.survey import Surveyed, combinations
+from orexis.logs.symbols import GAP
 from orexis.logs.vocabulary import is_other_player, role_of, second_of
 
 _MOST_CATEGORIES = 64
@@ -145,13 +146,14 @@ class Proposal:
                 self.roles["order"], self.options["session_start"] = [order], f"{_quoted(order.name)} == {first:.0f}"
                 self.doubts.append(f"No column says why {order.name!r} restarts, so each restart opens a session.")
                 return
-        repeats = f"{candidates[0].name!r} repeats within a session" if candidates else "No column counts the trials"
+        counters = [each.name for each in candidates if not each.is_steady]
+        repeats = f"{counters[0]!r} repeats within a session" if counters else "No column counts the trials"
         self.doubts.append(f"{repeats}, so the rows are taken in the order in which they stand.")
 
     def _borders(self, order: Surveyed) -> list[Surveyed] | None:
         """The further columns that it takes for no two rows to have the same place, or None if none will do."""
         added: list[Surveyed] = []
-        spare = [each for each in self._free() if each is not order and not each.gaps]
+        spare = [each for each in self._free() if each is not order and (each.codes != GAP).all()]
         spare = [each for each in spare if each.is_steady or role_of(each.name) == "session"]
         count, rows = combinations([*self._places(), order])
         while count < rows:

@@ -1,7 +1,7 @@
 """What each column of a table looks like, before it has a role."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,8 +11,8 @@ from orexis.core.errors import InputError
 from orexis.logs import labels
 from orexis.logs.columns import Columns
 from orexis.logs.stream import MOST_AS_LABELS
-from orexis.logs.symbols import GAP, Codes, Symbols, rank
-from orexis.logs.values import Numbers, read_values
+from orexis.logs.symbols import GAP, Codes, rank
+from orexis.logs.values import Numbers, Words, read_quantities
 from orexis.logs.vocabulary import Hint, hint
 
 _RARE = 0.25  # of an even share
@@ -27,6 +27,7 @@ class Surveyed:
     name: str
     codes: Codes
     values: tuple[str, ...] | Numbers
+    strays: Words = field(default_factory=Words)  # among numbers, where they have no code
 
     @cached_property
     def hint(self) -> Hint | None:
@@ -34,7 +35,7 @@ class Surveyed:
 
     @cached_property
     def gaps(self) -> int:
-        return int(np.count_nonzero(self.codes == GAP))
+        return int(np.count_nonzero(self.codes == GAP)) - self.strays.total()
 
     @cached_property
     def runs(self) -> int:
@@ -71,7 +72,7 @@ class Surveyed:
         counts = np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
         if not isinstance(self.values, tuple):
             ends = [(0, self.values[1] >= 0 or self.values[0] < -9), (-1, self.values[-2] < self.values[-1] / 2)]
-            return {
+            return dict(self.strays) | {
                 f"{self.values[i]:g}": int(counts[i]) for i, apart in ends if apart and self.values[i] in _SENTINELS
             }
         numbers = sum(map(labels.is_number, self.values))
@@ -93,19 +94,22 @@ def survey(columns: Columns, names: list[str]) -> list[Surveyed]:
     """Leaves out a column that some file lacks, or whose name is repeated."""
     found = []
     for name in names:
-        try:
-            values = read_values(columns, name, strict=False)
-        except InputError:
-            with suppress(InputError):  # else it was the spelling, which `read_log` reports if it matters
-                found.append(Surveyed(name, (written := columns.written(name)).codes, written.labels))
-            continue
-        if isinstance(values, Symbols):
-            found.append(Surveyed(name, (values := values[:]).codes, values.labels))
-        else:
-            known, codes = np.isfinite(values), np.full(len(values), GAP, np.int32)
-            distinct, codes[known] = np.unique(values[known], return_inverse=True)
-            found.append(Surveyed(name, codes, distinct))
+        with suppress(InputError):
+            found.append(_surveyed(columns, name))
     return found
+
+
+def _surveyed(columns: Columns, name: str) -> Surveyed:
+    if quantities := read_quantities(columns, name):
+        numbers, words = quantities
+        known, codes = np.isfinite(numbers), np.full(len(numbers), GAP, np.int32)
+        distinct, codes[known] = np.unique(numbers[known], return_inverse=True)
+        if len(distinct) > MOST_AS_LABELS:
+            return Surveyed(name, codes, distinct, words)
+    symbols = columns.written(name).relabelled(labels.symbol)[:]
+    with suppress(InputError):  # `read_log` reports a doubtful spelling, if the column has a role
+        symbols = labels.without_case(symbols, name, merge_words=True) if columns.may_be_typed(name) else symbols
+    return Surveyed(name, symbols.codes, symbols.labels)
 
 
 def combinations(columns: list[Surveyed]) -> tuple[int, int]:

@@ -20,7 +20,7 @@ def group_of(columns: Columns, names: Sequence[str], subject: Symbols, ignored: 
 
 def covariate_of(columns: Columns, name: str, subject: Symbols, ignored: Mask | None) -> Numbers:
     numbers, words = read_numbers(columns, name, ignored=ignored)
-    if strays := words or (["inf"] if np.isinf(numbers).any() else []):
+    if strays := sorted(words) or (["inf"] if np.isinf(numbers).any() else []):
         raise InputError(
             f"The covariate {name!r} must hold numbers or blanks, but it holds {some(strays)}. "
             "To compare categories, give it as --group."

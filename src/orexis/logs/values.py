@@ -1,8 +1,9 @@
 """Whether a column holds labels or numbers."""
 
+import re
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
-from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,30 +17,45 @@ from orexis.logs.symbols import Symbols
 from orexis.logs.timeline import Mask
 
 Numbers = NDArray[np.float64]
+Words = Counter[str]  # rows, by the word that they hold
 
 _SAMPLE = 4096
+_MOST_CODES = 50_000
+_THOUSANDS = re.compile(r"[+-]?[0-9]{1,3}([.,][0-9]{3})+([.,][0-9]+)?")
 _LARGEST_EXACT = 2**53
 
 
 def read_values(
-    columns: Columns, name: str, misses: Collection[str] = (), ignored: Mask | None = None, strict: bool = True
+    columns: Columns, name: str, misses: Collection[str] = (), ignored: Mask | None = None
 ) -> Symbols | Numbers:
-    """Numbers, if there are more than `MOST_AS_LABELS` different ones outside the `ignored` rows. Otherwise labels.
-
-    `misses` are folded labels that become gaps. A few words among many numbers are an error if `strict`.
-    """
-    numbers, words = (None, []) if columns.is_categorical(name) else read_numbers(columns, name, misses, ignored)
-    if numbers is None or len(words) > MOST_AS_LABELS or not _are_quantities(columns, name, numbers, ignored):
-        del numbers
+    """An action, observation or cue. `misses` are folded labels that become gaps."""
+    if (found := read_quantities(columns, name, misses, ignored)) is None:
         return read_labels(columns, name, misses)
-    if not strict:
-        return read_labels(columns, name, misses) if words else numbers
-    if strays := words or [str(each) for each in np.unique(_outside(numbers, ignored, np.isinf(numbers)))]:
+    numbers, words = found
+    if separated := [word for word in words if _THOUSANDS.fullmatch(word)]:
+        raise InputError(
+            f"Column {name!r} holds {separated[0]!r}, which may have a thousands separator. Write its numbers with "
+            f"a decimal point and no separator. If they are only labels, give --categorical '{name}'."
+        )
+    if strays := list(words) or [str(each) for each in np.unique(_outside(numbers, ignored, np.isinf(numbers)))]:
         raise InputError(
             f"Column {name!r} holds many numbers, but also {', '.join(map(repr, strays))}. If that marks a missed "
             f"step, give --missing '{name}={strays[0]}'. If the numbers are only labels, give --categorical '{name}'."
         )
     return numbers
+
+
+def read_quantities(
+    columns: Columns, name: str, misses: Collection[str] = (), ignored: Mask | None = None
+) -> tuple[Numbers, Words] | None:
+    """As `read_numbers`, if there are more than `MOST_AS_LABELS` different ones and at most as many words."""
+    if columns.is_categorical(name):
+        return None
+    numbers, words = read_numbers(columns, name, misses, ignored)
+    separated = sum(bool(_THOUSANDS.fullmatch(word)) for word in words)
+    if len(words) - separated > MOST_AS_LABELS:
+        return None
+    return (numbers, words) if separated > MOST_AS_LABELS or _are_quantities(columns, name, numbers, ignored) else None
 
 
 def read_labels(columns: Columns, name: str, misses: Collection[str] = ()) -> Symbols:
@@ -49,16 +65,18 @@ def read_labels(columns: Columns, name: str, misses: Collection[str] = ()) -> Sy
 
 def read_numbers(
     columns: Columns, name: str, misses: Collection[str] = (), ignored: Mask | None = None
-) -> tuple[Numbers, list[str]]:
+) -> tuple[Numbers, Words]:
     """With NaN for all that is no number, and the words among that, outside the `ignored` rows."""
-    numbers, words = None, []
+    numbers, words = None, Words()
     with suppress(InputError):  # what makes a doubtful order may be a plain value
         numbers = columns.numbers(name)
     if numbers is None:
         written = columns.written(name)
         by_label, is_word = _parsed(written.labels, misses)
-        used = (written if ignored is None else written.blanked(ignored)).used()
-        numbers, words = written.lookup(by_label, np.nan), sorted(set(compress(written.labels, is_word & used)))
+        counts = (written if ignored is None else written.blanked(ignored)).counts()
+        numbers = np.append(by_label, np.nan)[written.codes]
+        for i in np.flatnonzero(is_word & (counts > 0)):
+            words[written.labels[i].strip()] += int(counts[i])
     for code in misses:
         with suppress(ValueError):
             numbers = np.where(equals(numbers, float(code.replace(",", "."))), np.nan, numbers)
@@ -82,7 +100,9 @@ def _parsed(written: tuple[str, ...], misses: Collection[str]) -> tuple[Numbers,
         elif (symbol := labels.symbol(label)) is not None and symbol.casefold() not in misses:
             others[i] = symbol
     for i, label in zip(others, with_points(list(others.values()), commas_expected=False), strict=True):
-        numbers[i], is_word[i] = (float(label), False) if labels.is_number(label) else (np.nan, True)
+        numbers[i], is_word[i] = (
+            (float(label), False) if labels.is_number(label) or labels.is_padded(label) else (np.nan, True)
+        )
     return numbers, is_word
 
 
@@ -96,8 +116,11 @@ def _are_quantities(columns: Columns, name: str, numbers: Numbers, ignored: Mask
         return False
     if (seen % 1).any() or (np.trunc(numbers) != numbers).any():
         return True
-    is_exact = max(numbers.max(), -numbers.min()) < _LARGEST_EXACT
-    return bool(is_exact) and not any(map(labels.is_padded, columns.written(name).labels))
+    if max(numbers.max(), -numbers.min()) >= _LARGEST_EXACT:
+        return False
+    # Spelling out millions of different numbers is slow, and so many would be of no use as codes.
+    are_countless = len(np.unique(numbers[: 4 * _MOST_CODES])) > _MOST_CODES
+    return are_countless or not any(map(labels.is_padded, columns.written(name).labels))
 
 
 def _outside(numbers: Numbers, ignored: Mask | None, chosen: Mask) -> Numbers:

@@ -21,9 +21,10 @@ _CELLS = """read_csv($path, auto_detect = false, header = false, skip = $skip, d
     hive_partitioning = false, buffer_size = 8000000)"""
 
 # One example stands for all the numbers that are written alike. Those that show a thousands separator stay.
-_KIND = """CASE WHEN {c} IN ('999', '1.000', '1,000') OR contains({c}, '_') THEN {c}
-    WHEN try_cast({c} AS DOUBLE) IS NOT NULL THEN if(contains({c}, '.'), '0.5', '0')
+_KIND = """CASE WHEN {c} = '999' OR {c} = '1.000' OR {c} = '1,000' OR contains({c}, '_') THEN {c}
     WHEN try_cast(replace({c}, ',', '.') AS DOUBLE) IS NULL THEN {c}
+    WHEN contains({c}, '.') THEN '0.5' WHEN NOT contains({c}, ',') THEN '0'
+    WHEN strlen({c}) > 12 THEN '0,5'
     WHEN regexp_full_match({c}, '[ +-]*[1-9][0-9]?[0-9]?,[0-9][0-9][0-9] *') THEN '1,234' ELSE '0,5' END"""
 _VALUE = "coalesce(try_cast(replace(replace({c}, ',', '.'), '−', '-') AS DOUBLE), 'nan'::DOUBLE)"
 

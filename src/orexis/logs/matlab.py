@@ -57,6 +57,8 @@ def _from_structs(structs: Sequence[Struct], steps: set[str], wanted: Sequence[s
         except InputError as error:
             if wanted:
                 raise InputError(f"{name!r} {error}") from None
+    if not wanted and all(column is None for column in columns.values()):
+        raise InputError("none of its variables has one value a trial.")
     if len(structs) == 1:
         return Frame(columns, wanted)
     columns[_SESSION] = np.repeat(np.array(list(trials), np.int32), list(trials.values()))

@@ -42,6 +42,8 @@ def _column(trials: Any, name: str) -> Any:
     values = trials[name][()]
     if values.dtype.names:  # links to time series
         return None
+    if f"{name}_elements" in trials:  # an enumeration
+        values = trials[f"{name}_elements"][()][values]
     if f"{name}_index" not in trials:
         return values
     return [each if len(each) else None for each in np.split(values, trials[f"{name}_index"][()])[:-1]]

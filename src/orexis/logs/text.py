@@ -58,8 +58,9 @@ class TextFile(Grid):
         if column not in self._numbers:
             return super().numbers(column)
         kinds = Symbols(np.zeros(0, np.int64), self._columns[column].labels)
-        is_numeric = as_numbers(kinds, self.names[column], self.commas_expected) is not None
-        return self._numbers[column][self._kept] if is_numeric else None
+        if as_numbers(kinds, self.names[column], self.commas_expected) is None:
+            return None
+        return self._numbers[column][self._kept]
 
     def _load_long(self, path: Path, header: _Header, top: list[str]) -> bool:
         """False if the file is too irregular for DuckDB. Reading it row by row then succeeds, or finds the cause."""

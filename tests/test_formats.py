@@ -74,7 +74,14 @@ def test_the_separator_and_header_are_found_with_no_column_named(tmp_path, conte
         (";", ["1,234", "2,345"], [1.234, 2.345]),
         ("\t", ["1,234", "0,5"], [1.234, 0.5]),
         (",", ["#N/A", "−0.5", " 2 "], [np.nan, -0.5, 2]),
+        ("\t", ["1,234.5", "(2.5)", "3-", "1'000"], [1234.5, -2.5, -3, 1000]),
+        (";", ["1.234,5", "-2 000", "1.500"], [1234.5, -2000, 1500]),
+        ("\t", ["1,234", "0.5"], [1234, 0.5]),
+        ("\t", ["12", *(f"{i},500" for i in range(1, 10))], [12, *range(1500, 10_000, 1000)]),
+        (",", ["\uff11", "2"], [1, 2]),
         ("\t", ["1,234", "12"], None),
+        (",", ["1 2", "3"], None),
+        ("\t", ["(1,2)", "(3,4)"], None),
         (";", ["1,5", "1.5"], None),
         (",", ["1_2", "3"], None),
         (",", ["miss", "3"], None),
@@ -87,6 +94,11 @@ def test_numbers_as_people_write_them(tmp_path, monkeypatch, long, separator, ce
         monkeypatch.setattr("orexis.logs.long_text._MOST_LABELS", 1)
     path = written(tmp_path / "log.csv", lines(f"a{separator}o", *(f"x{separator}{cell}" for cell in cells)))
     np.testing.assert_array_equal(open_file(path, ["a", "o"], []).numbers(1), numbers)
+
+
+def test_places_on_a_grid_are_not_decimals(tmp_path):
+    log = read_log(written(tmp_path / "log.csv", 'a,o\nx,"1,1"\nx,"1,10"\n'), action="a", observation="o")
+    assert log.observation.symbols.labels == ("1,1", "1,10")
 
 
 IRREGULAR = {"mixed line ends", "notes with line breaks", "a title with a quoted line break"}
@@ -145,6 +157,11 @@ def test_json_keeps_nested_late_and_mixed_values(tmp_path):
     source = open_file(save_json(tmp_path / "log.jsonl", records), [], [])
     ends = {name: source.symbols(i).values()[[0, -1]].tolist() for i, name in enumerate(source.names)}
     assert ends == {"a": ["1", "miss"], 'it\'s."o"': ["x", ""], "day": ["01-02-24", ""], "late": [None, "0.5"]}
+
+
+def test_one_json_object_is_no_table(tmp_path):
+    with pytest.raises(InputError, match="an object for each step"):
+        read_log(save_json(tmp_path / "log.json", TABLE.to_dict("list")), **ROLES)
 
 
 def test_a_column_of_lists_becomes_its_parts(tmp_path):
@@ -405,6 +422,7 @@ WIDE = {
     "names, and rows in another order": (with_ids(CHOICES, NAMES), backwards(with_ids(REWARDS, NAMES))),
     "columns in another order": (with_ids(CHOICES, NAMES), [row[::-1] for row in with_ids(REWARDS, NAMES)]),
     "titles and blank rows": ([["Choices"], [], *with_ids(CHOICES, NAMES), [""] * 13], with_ids(REWARDS, NAMES)),
+    "totals": [[*with_ids(rows, NAMES), ["Total", *[4] * 12]] for rows in (CHOICES, REWARDS)],
     "ids in one file": (CHOICES, with_ids(REWARDS, NAMES)),
     "ids with no header": (with_ids(CHOICES), with_ids(REWARDS)[::-1]),
     "a title with no header": ([["Choices"], *with_ids(CHOICES)], [[*row, ""] for row in with_ids(REWARDS)]),

@@ -58,4 +58,4 @@ def scanning(clause: str, path: Path, **parameters: Any) -> Iterator[Scan]:
             database.execute("SET enable_progress_bar = false")
             yield Scan(database, clause, {"path": glob.escape(str(path.absolute())), **parameters})
         except duckdb.Error as error:
-            raise InputError(str(error).splitlines()[0]) from None
+            raise InputError(str(error).splitlines()[0].split(" Error: ", 1)[-1]) from None

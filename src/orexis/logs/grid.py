@@ -74,8 +74,7 @@ class Grid:
     def _tidy(self, last_of_first_column: Sequence[str]) -> None:
         """Drops repeated headers, and a last row of totals."""
         is_data = ~self._repeated_headers()
-        *earlier, final = (folded(cell).rstrip(":") for cell in ["", *last_of_first_column])
-        if final in _TOTALS and final not in earlier:
+        if ends_in_totals(last_of_first_column):
             is_data[-1] = False
         if not is_data.all():
             self._kept, self.rows = is_data, int(is_data.sum())
@@ -101,6 +100,11 @@ class Grid:
         written = self._columns[column]
         is_word = np.array([folded(label) in words for label in written.labels], np.bool_)
         return is_word[written.codes] if is_word.any() else np.zeros(self.rows, np.bool_)
+
+
+def ends_in_totals(first_column: Sequence[str]) -> bool:
+    *earlier, final = (folded(cell).rstrip(":") for cell in ["", *first_column])
+    return final in _TOTALS and final not in earlier
 
 
 def find_header(top: Sequence[Sequence[str]], wanted: set[str]) -> tuple[int, int]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
 from orexis.logs.database import Scan, scanning
+from orexis.logs.labels import NOT_A_VALUE
 from orexis.logs.symbols import Symbols
 
 _SAMPLE = 200_000
@@ -26,7 +27,14 @@ _KIND = """CASE WHEN {c} = '999' OR {c} = '1.000' OR {c} = '1,000' OR contains({
     WHEN contains({c}, '.') THEN '0.5' WHEN NOT contains({c}, ',') THEN '0'
     WHEN strlen({c}) > 12 THEN '0,5'
     WHEN regexp_full_match({c}, '[ +-]*[1-9][0-9]?[0-9]?,[0-9][0-9][0-9] *') THEN '1,234' ELSE '0,5' END"""
-_VALUE = "coalesce(try_cast(replace(replace({c}, ',', '.'), '−', '-') AS DOUBLE), 'nan'::DOUBLE)"
+_VALUE = "coalesce(try_cast(replace({c}, ',', '.') AS DOUBLE), 'nan'::DOUBLE)"
+_EXAMPLES = {"0", "0.5", "0,5", "1,234", "999", "1.000", "1,000"}
+
+
+def holds_every_number(kinds: Sequence[str]) -> bool:
+    """Whether the values that were read in bulk are the column's. They leave out rarer spellings, such as (1,234.5)."""
+    is_mixed = any("," in kind for kind in kinds) and any("." in kind for kind in kinds)
+    return not is_mixed and all(kind in _EXAMPLES or kind.strip().casefold() in NOT_A_VALUE for kind in kinds)
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,8 @@ def read_parquet(path: Path, wanted: Sequence[str]) -> Frame:
 
 def read_json(path: Path, wanted: Sequence[str]) -> Frame:
     with scanning(_JSON, path) as scan:
+        if scan.row(["count(*)"], 2) < (2,):
+            raise InputError("it must hold an object for each step, one a line or all in one array.")
         return _frame(scan, wanted)
 
 

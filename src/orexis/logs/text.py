@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
 from orexis.logs.grid import MOST_ROWS_ABOVE, Grid, find_header
-from orexis.logs.long_text import LongText
+from orexis.logs.long_text import LongText, holds_every_number
 from orexis.logs.numbers import as_numbers
 from orexis.logs.source import keys
 from orexis.logs.symbols import Symbols
@@ -55,12 +55,13 @@ class TextFile(Grid):
         return super().symbols(column)
 
     def numbers(self, column: int) -> NDArray[np.float64] | None:
-        if column not in self._numbers:
-            return super().numbers(column)
-        kinds = Symbols(np.zeros(0, np.int64), self._columns[column].labels)
-        if as_numbers(kinds, self.names[column], self.commas_expected) is None:
-            return None
-        return self._numbers[column][self._kept]
+        if column in self._numbers:
+            kinds = Symbols(np.zeros(0, np.int32), self._columns[column].labels)
+            is_plain = holds_every_number(kinds.labels)
+            if is_plain and as_numbers(kinds, self.names[column], self.commas_expected) is not None:
+                return self._numbers[column][self._kept]
+            self.symbols(column)
+        return super().numbers(column)
 
     def _load_long(self, path: Path, header: _Header, top: list[str]) -> bool:
         """False if the file is too irregular for DuckDB. Reading it row by row then succeeds, or finds the cause."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from orexis.core.errors import InputError
 from orexis.logs import labels
 from orexis.logs.frames import Frame
-from orexis.logs.grid import MOST_ROWS_ABOVE
+from orexis.logs.grid import MOST_ROWS_ABOVE, ends_in_totals
 from orexis.logs.numbers import with_points
 from orexis.logs.source import folded
 from orexis.logs.symbols import GAP, Symbols
@@ -157,12 +157,15 @@ def _coded(rows: Iterator[list[str]]) -> tuple[NDArray[np.int32], tuple[str, ...
     """Code 0 is a blank, with which short rows are padded."""
     number: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
     coded = [np.fromiter(map(number.__getitem__, row), np.int32) for row in rows]
+    written = tuple(number)
+    if ends_in_totals([written[row[0]] for row in coded]):
+        coded.pop()
     if not coded:
         raise InputError("it has no rows below its header.")
     cells = np.zeros((len(coded), max(map(len, coded))), np.int32)
     for place, row in zip(cells, coded, strict=True):
         place[: len(row)] = row
-    return cells, tuple(number)
+    return cells, written
 
 
 def _identities(codes: NDArray[np.int32], written: Sequence[str]) -> list[str | None]:

@@ -5,6 +5,7 @@ from known_rates import PAIRS
 from scipy.signal import lfilter
 from scipy.special import expit
 from scipy.stats import entropy
+from wider_rates import CASES
 
 import orexis
 
@@ -13,7 +14,7 @@ MICE = {"subject": "mouse", "session": "session", "order": "trial", "action": "c
 
 
 def measure(a, o, **columns):
-    return orexis.measure({"a": a, "o": o, **columns}, "a", "o", **{role: role for role in columns})
+    return orexis.measure({"a": a, "o": o, **columns}, "a", "o", control=False, **{role: role for role in columns})
 
 
 def noisy_copy(steps, lag, symbols=2, seed=0):
@@ -30,7 +31,7 @@ def assert_near(estimate, truth, within):
 @pytest.mark.parametrize("name", PAIRS)
 def test_known_rates_are_recovered(name):
     pair = PAIRS[name]
-    measured = orexis.measure(pair.play(30_000, seed=0), "action", "observation")
+    measured = orexis.measure(pair.play(30_000, seed=0), "action", "observation", control=False)
     assert measured.plasticity.value == pytest.approx(pair.plasticity, abs=0.015)
     assert measured.empowerment.value == pytest.approx(pair.empowerment, abs=0.015)
 
@@ -39,7 +40,7 @@ def test_intervals_cover_known_rates_without_being_idle():
     covered, widths = [], []
     for pair in PAIRS.values():
         for seed in range(15):
-            measured = orexis.measure(pair.play(1_000, seed), "action", "observation")
+            measured = orexis.measure(pair.play(1_000, seed), "action", "observation", control=False)
             for rate, truth in ((measured.plasticity, pair.plasticity), (measured.empowerment, pair.empowerment)):
                 covered.append(rate.low <= truth <= rate.high)
                 widths.append(rate.high - rate.low)
@@ -47,7 +48,7 @@ def test_intervals_cover_known_rates_without_being_idle():
     assert np.mean(widths) < 0.08
 
 
-@pytest.mark.parametrize("lag", [1, 3, 16])
+@pytest.mark.parametrize("lag", [1, 3, 16, 50])
 def test_the_history_adapts_to_the_lag(lag):
     measured = measure(*noisy_copy(10_000, lag))
     assert_near(measured.plasticity, COPY, 0.02)
@@ -81,9 +82,13 @@ def test_staying_after_high_payoffs_of_many_levels():
     assert_near(measure(switches.cumsum() % 2, o).plasticity, COPY, 0.05)
 
 
-def test_parity_needs_no_linear_signal():
-    a, o = noisy_copy(10_000, 1)
-    assert_near(measure(a ^ np.roll(o, 2) ^ np.roll(o, 3), o).plasticity, COPY, 0.03)
+@pytest.mark.parametrize("name", [name for name in CASES if "arms" not in name])
+def test_larger_alphabets_parities_long_lags_and_drift(name):
+    measured, rates = measure(*CASES[name].play(5_000, seed=0)), CASES[name].rates()
+    assert (measured.plasticity.value, measured.empowerment.value) == pytest.approx(
+        rates, abs=0.005 + 0.08 * max(rates)
+    )
+    assert min(measured.plasticity.low, measured.empowerment.low) == 0
 
 
 def test_a_log_longer_than_one_stretch():
@@ -125,7 +130,14 @@ def test_independent_streams_give_nothing(symbols):
     measured = measure(*np.random.default_rng(0).integers(symbols, size=(2, 10_000)))
     assert_near(measured.plasticity, 0, 0.002)
     assert_near(measured.empowerment, 0, 0.002)
-    assert ("too little data" in str(measured)) == (symbols == 1_000)
+    assert not measured.too_little_data
+
+
+def test_too_many_labels_for_the_data_are_said_to_be():
+    measured = measure(*np.char.add("s", np.random.default_rng(0).integers(1_000, size=(2, 10_000)).astype(str)))
+    assert_near(measured.plasticity, 0, 0.002)
+    assert measured.to_dict()["too_little_data"]
+    assert "too little data" in str(measured)
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, gammaln, logsumexp
 
-from orexis.information import context_tree, logistic
-from orexis.information.context_tree import Context
-from orexis.information.history_features import own_features, source_features
-from orexis.information.tape import Tape
+from orexis.information import context_tree, logistic, memories
+from orexis.information.contexts import Contexts
+from orexis.information.history_features import features
+from orexis.information.logistic import Answers, Terms
+from orexis.information.questions import questions_about
+from orexis.information.series import Series
+from orexis.information.tape import Channel, Tape, Timeline
 
 SEEDS = st.integers(0, 10**6)
 
@@ -21,6 +26,8 @@ def brute_evidence(targets, contexts, counted):
         leaf = gammaln(concentration) - gammaln(counts.sum() + concentration)
         leaf += (gammaln(counts + concentration * base) - gammaln(concentration * base) - counts * np.log(base)).sum()
         leaf *= depth > 0
+        while depth < len(contexts) and len(set(contexts[depth][rows])) == 1:
+            depth += 1
         if depth == len(contexts) or len(rows) < context_tree._FEWEST_TO_SPLIT:
             return leaf
         symbols = contexts[depth][rows]
@@ -32,46 +39,80 @@ def brute_evidence(targets, contexts, counted):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_tree_matches_its_definition_and_true_leave_one_out(seed):
+def test_the_tree_matches_its_definition_and_true_leave_one_out(seed, monkeypatch):
+    monkeypatch.setattr(context_tree, "_KEPT", 0.0)
     rng = np.random.default_rng(seed)
     source = rng.integers(-1, 2, 70)
     target = np.where(rng.random(70) < 0.6, source + 1, rng.integers(3, size=70))
-    scored, contexts = np.arange(2, 70), [Context(True, 0), Context(False, 1), Context(True, 2)]
-    fit = context_tree.fit_tree(Tape(target, source, np.arange(70), scored, 0, 2), contexts)
+    scored, contexts = np.arange(2, 70), [(1, 0), (0, 1), (1, 2)]
+    fit = context_tree.fit_trees(np.array([target, source], np.int32), contexts, scored, np.array([0, 68]))
     symbols = [(source if of_source else target)[scored - lag] for of_source, lag in contexts]
 
     def evidence(without):
         return brute_evidence(target[scored], symbols, scored != without)
 
-    assert fit.evidence == pytest.approx(evidence(None))
-    assert fit.gains == pytest.approx([fit.evidence - evidence(step) for step in scored])
+    assert fit.evidence[0] == pytest.approx(evidence(None))
+    assert fit.gains == pytest.approx([fit.evidence[0] - evidence(step) for step in scored])
+
+
+def fitted(features, answers, borders=None, varying=0, precision=4.0):
+    borders = np.array([0, len(answers)] if borders is None else borders)
+    deviations = np.zeros((len(borders) - 1, varying))
+    terms = Terms(features, np.zeros(len(features)), features[:varying], deviations, np.full(varying, precision), 0)
+    return logistic.newton(terms, Answers(answers, borders)), Answers(answers, borders)
+
+
+def regression(steps):
+    rng = np.random.default_rng(0)
+    features = np.vstack([np.ones(steps), rng.normal(size=(3, steps))])
+    return features, 1.0 * (rng.random(steps) < expit(features[1]))
 
 
 def test_the_regression_holds_steps_out_as_a_refit_would():
-    rng = np.random.default_rng(0)
-    features = np.vstack([np.ones(80), rng.normal(size=(3, 80))])
-    answers = 1.0 * (rng.random(80) < expit(features[1]))
-    refits = [logistic._newton(np.delete(features, i, 1), np.delete(answers, i), np.zeros(4), 0) for i in range(80)]
-    exact = np.log(expit([(2 * answers[i] - 1) * fit.weights @ features[:, i] for i, fit in enumerate(refits)]))
-    model = logistic._newton(features, answers, np.zeros(4), 0)
-    assert logistic._held_out(model, answers) == pytest.approx(exact, rel=0.03)
+    features, answers = regression(80)
+    refits = [fitted(np.delete(features, i, 1), np.delete(answers, i))[0].terms.weights for i in range(80)]
+    exact = np.log(expit((2 * answers - 1) * (np.array(refits) * features.T).sum(axis=1)))
+    assert logistic.held_out(*fitted(features, answers)).gains == pytest.approx(exact, rel=0.03)
 
 
-def features_at(target, source, delay, row, session):
-    """Every feature and lag for predicting `row`. The overall frequencies are held equal by the callers."""
-    step = np.arange(len(session)) - np.searchsorted(session, session)
-    tape = Tape.of(target, source, session, step, delay)
-    at = tape.scored[[row - len(session)]]
-    lags = [stream[at[0] - tape.reach : at[0]] for stream in (tape.target, tape.source)]
-    return np.concatenate([own_features(tape, 0, at)[:, 0], source_features(tape, 0, at, np.zeros(1))[:, 0], *lags])
+def test_eliminating_the_units_gives_what_one_large_regression_would():
+    (features, answers), borders = regression(300), [0, 50, 50, 120, 300]
+    unit = np.repeat(np.arange(4), np.diff(borders))
+    # Halving a feature gives its weight four times the prior precision.
+    own = [(unit == u) * feature / 2 for u in range(4) for feature in features[:2]]
+    large = fitted(np.vstack([features, *own]), answers)
+    model, given = fitted(features, answers, borders, varying=2, precision=4 * logistic.PRIOR_PRECISION)
+    assert model.evidence.sum() == pytest.approx(large[0].evidence.sum(), abs=0.1)
+    held_out = logistic.held_out(model, replace(given, trusts_spread=False))
+    assert held_out.gains == pytest.approx(logistic.held_out(*large).gains, rel=0.05, abs=0.02)
+
+
+def test_the_belief_in_a_hidden_state_is_the_forward_algorithms():
+    signs, out = np.random.default_rng(0).choice([-1.0, 1.0], 30), np.empty((10, 30), np.float32)
+    memories.fill_traces(signs, np.zeros(30, bool), np.arange(30, dtype=np.int32), np.zeros(10), out)
+    belief, flip = np.array([0.5, 0.5]), np.array([[0.99, 0.01], [0.01, 0.99]])
+    for sign, found in zip(signs, out[len(memories.DECAYS)], strict=True):
+        belief = belief @ flip * [0.5 + 0.2 * sign, 0.5 - 0.2 * sign]
+        belief /= belief.sum()
+        assert 0.4 * found == pytest.approx(belief[0] - belief[1], abs=1e-6)
+
+
+def features_at(target, source, cue, delay, row):
+    """Every feature and context for predicting `row`, of two sessions. The callers hold overall frequencies equal."""
+    step = np.arange(60) % 40
+    timeline = Timeline(step == 0, step, step / 60, np.array([row]), np.array([0, 1]))
+    tape = Tape(timeline, Series(target), [Channel(Series(cue), 0, 1, True), Channel(Series(source), delay, 2)], 3)
+    question, contexts = questions_about(tape.target)[0], Contexts(tape, False)
+    found = [features(tape, question, np.array([0]), level, np.zeros(1))[:, 0] for level in range(3)]
+    found += [[contexts.streams[stream, tape.scored[0] - lag] for stream, lag in x.contexts] for x in contexts.orders()]
+    return np.concatenate(found).tolist()
 
 
 @given(SEEDS, st.sampled_from([0, 1]), st.integers(41, 58))
 def test_no_feature_reads_across_a_border_or_ahead(seed, delay, row):
     rng = np.random.default_rng(seed)
-    target, source = (rng.permutation(np.arange(60) % 7 // 4) for _ in range(2))
-    session = np.arange(60) // 40
-    before = features_at(target, source, delay, row, session)
-    for hidden in (target[1:40], source[:40], target[row:], source[row + 1 - delay :]):
+    target, source, cue = (rng.permutation(np.arange(60, dtype=np.int32) % 7 // 4) for _ in range(3))
+    before = features_at(target, source, cue, delay, row)
+    for hidden in (target[:40], source[:40], cue[:40], target[row + 1 :], source[row + 1 - delay :], cue[row + 1 :]):
         rng.shuffle(hidden)
-    assert features_at(target, source, delay, row, session).tolist() == before.tolist()
+    assert features_at(target, source, cue, delay, row) == before

@@ -35,8 +35,7 @@ def fit_trees(streams: Codes, contexts: Sequence[tuple[int, int]], scored: Codes
     """
     count, symbols, roots = len(scored), int(streams.max()) + 2, len(borders) - 1
     frequency = np.bincount(streams[0, scored]) / count
-    # At most a leaf for each step, and a few steps for each node that splits. Pages never used cost nothing.
-    nodes = np.empty(count + roots + len(contexts) * (count // _FEWEST_TO_SPLIT), _NODE)
+    nodes = np.empty(2 * count, _NODE)  # at most a leaf for each step; pages never used cost nothing
     for name, first in {"start": borders[:-1], "end": borders[1:], "depth": 0, "next": np.arange(roots) - 1}.items():
         nodes[:roots][name] = first
     tally, steps = (np.zeros(symbols, np.int64), np.empty(symbols, np.int64)), scored.copy()
@@ -100,9 +99,12 @@ def _grow(
         for entry in entries:
             counts[entry] = 0
 
-        if len(own) >= _FEWEST_TO_SPLIT and node.depth < len(contexts):
+        while len(own) >= _FEWEST_TO_SPLIT and node.depth < len(contexts):
             stream, lag = streams[contexts[node.depth, 0]], contexts[node.depth, 1]
             entries, start = used[: _count(stream, lag, own, tally)], node.start
+            if len(entries) == 1:  # which would tell nothing apart
+                counts[entries[0]], node.depth = 0, node.depth + 1
+                continue
             for entry in entries:  # each count becomes the place where that child's next step goes
                 child = nodes[made]
                 child.start, child.end, child.parent, child.depth = start, start + counts[entry], i, node.depth + 1
@@ -115,6 +117,7 @@ def _grow(
                 steps[place] = spare[place]
             for entry in entries:
                 counts[entry] = 0
+            break
     return made
 
 

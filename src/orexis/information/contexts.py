@@ -65,7 +65,7 @@ class Contexts:
             if not new:
                 continue
             together = _interleaved(new + old)
-            yield Order(level, together[:_DEEPEST])
+            yield Order(level, together[: _DEEPEST + _DEEPEST // 2 * (len(new + old) > 2)])
             if old:
                 yield Order(level, _interleaved(new)[:_DEEPEST])
             if cued := [past for own_level, past in reversed(self._cued) if own_level <= level]:

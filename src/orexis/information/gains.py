@@ -49,8 +49,8 @@ def gains_within_sessions(
 ) -> list[Gain]:
     """Discounts traits: a subject who favours the left and is often paid lets each stream predict the other.
 
-    That survives a shuffle of the sources within each session, and influence doesn't. So a gain that traits might
-    explain is cut by the square of the share that survives, and its interval reaches down by all of it.
+    All of that survives a shuffle of the sources within each session, and of true influence only a little does. So
+    the share that survives is taken off the gain, and off its lower limit, the more fully the larger it is.
     """
     gains, session = gains_of(timeline, terms, between, check_in), timeline.opens.cumsum()
     if not any(_NEGLIGIBLE < each.steps.sum() < _MOST_FROM_TRAITS * session[-1] for each in gains):
@@ -62,9 +62,9 @@ def gains_within_sessions(
     ]
     for i, left in enumerate(gains_of(timeline, shuffled, between, check_in)):
         gain, whole = gains[i], gains[i].steps.mean()
-        if (survives := min(left.steps.mean(), whole)) > 0:
-            cut = survives**2 / whole
-            below, above = (survives - cut) * timeline.sizes, cut * timeline.sizes
+        if whole > 0 and (share := min(left.steps.mean() / whole, 1)) > 0:
+            cut, doubted = whole * share**3, whole * share * min(2 * share, 1)
+            below, above = (doubted - cut) * timeline.sizes, cut * timeline.sizes
             biases = gain.shortfall + above, gain.excess + below, gain.common_shortfall + above
             gains[i] = Gain(gain.steps - cut, gain.doubt, *biases, gain.common_excess + below)
     return gains

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from orexis.information.history_features import Rows, features, standardised
+from orexis.information.history_features import Rows, features, standardise
 from orexis.information.questions import Question
 from orexis.information.series import BINS, MOST_LEVELS, Floats, quantiles
 from orexis.information.tape import Fit, Tape
@@ -79,7 +79,7 @@ def _scales(values: Floats) -> list[_Scale]:
 
 def _regress(offer: Rows, ends: Sequence[int], scales: Sequence[_Scale]) -> Iterator[list[tuple[float, Floats]]]:
     """For each scale and level: what the evidence charges, and the gains. A level may use `offer[:end]`."""
-    rows = standardised(offer).astype(np.float64)
+    rows = standardise(offer.astype(np.float64))
     count, gram = rows.shape[1], rows @ rows.T
     price = math.log(len(rows)) + math.log(count) / 2
     for scale in scales:

@@ -15,6 +15,7 @@ from orexis.logs.symbols import GAP, rank
 
 _LAGS = 16
 _INTERACTING_LAGS = 2
+_TINY = 1e-6
 _ALIKE = 0.97  # a correlation above which numbers add nothing to their ranks
 
 # A row for each feature, and a column for each step asked for. Single precision halves the time to scan them.
@@ -83,7 +84,12 @@ class _Past:
             if channel.delay == 0:  # an action's payoff may depend on how that action has fared
                 yield saw[at].astype(np.float32) * fared
             elif self._question.sides is not None:
-                yield self._advantages(saw, self._question.sides)
+                yield self._advantages(saw, self._question.sides, 0.0)
+        if channel.delay and channel.series.alphabet == 2 and self._question.sides is not None:
+            # A learner may start by expecting either outcome, and may be greedy.
+            for first in (-1.0, 0.0, 1.0):
+                advantages = self._advantages(streams[0], self._question.sides, first)[: len(DECAYS)]
+                yield from (np.sign(advantages), advantages) if first else (np.sign(advantages),)
 
     def _streams(self, series: Series) -> list[Floats]:
         """A series as amounts: its numbers, or a sign for each of its commonest symbols."""
@@ -106,9 +112,9 @@ class _Past:
         memories.fill_traces(stream, self._tape.opens, self._slot, np.zeros(len(out)), out)
         return out
 
-    def _advantages(self, outcome: Floats, sides: Floats) -> Rows:
+    def _advantages(self, outcome: Floats, sides: Floats, first: float) -> Rows:
         out, values = self._room(len(DECAYS) * (1 + (len(sides) > 2))), np.zeros((len(DECAYS), len(sides)))
-        memories.fill_advantages(self._previous, outcome, sides, self._tape.opens, self._slot, values, out)
+        memories.fill_advantages(self._previous, outcome, sides, first, self._tape.opens, self._slot, values, out)
         return out
 
     def _running(self, context: Codes) -> Rows:
@@ -116,7 +122,7 @@ class _Past:
         out, tallies = self._room(len(DECAYS)), np.zeros((int(context.max()) + 2, 2 * len(DECAYS) + 1))
         overall = float(self._answers[self._at].mean())
         memories.fill_means(self._answers, overall, context, self._tape.opens, self._slot, tallies, out)
-        return out if self._question.sides is None else np.log(out / (np.float32(1.000001) - out))
+        return out if self._question.sides is None else np.log((out + _TINY) / (1 + _TINY - out))
 
     def _effects(self, symbols: Codes, errors: Floats) -> Floats:
         out = np.zeros(len(symbols))
@@ -124,11 +130,12 @@ class _Past:
         return out
 
 
-def standardised(rows: Rows) -> Rows:
-    centred = rows - rows.mean(axis=1, keepdims=True)
-    spread = np.sqrt(np.einsum("ij,ij->i", centred, centred) / rows.shape[1])
-    centred /= np.where(spread > 1e-4, spread, np.inf)[:, np.newaxis]  # a constant becomes zero, and is never taken
-    return np.asarray(centred)
+def standardise(rows: Rows) -> Rows:
+    """In place."""
+    rows -= rows.mean(axis=1, keepdims=True)
+    spread = np.sqrt(np.einsum("ij,ij->i", rows, rows) / rows.shape[1])
+    rows *= 1 / np.where(spread > 1e-4, spread, np.inf)[:, np.newaxis]  # a constant becomes zero, and is never taken
+    return rows
 
 
 def _delayed(stream: NDArray[Any], steps: int, fill: int = GAP) -> NDArray[Any]:

@@ -10,7 +10,7 @@ from orexis.logs.symbols import GAP
 # The share of a trace that survives a step: memories of about 2, 4, 10, 40 and 400 steps.
 DECAYS = (0.5, 0.75, 0.9, 0.975, 0.9975)
 # A hidden state of ±1 flips with chance h a step, and a sign shows it with chance (1 + r) / 2. Each is (1 − 2h, r²).
-HIDDEN_STATES = ((0.98, 0.16), (0.92, 0.16), (0.96, 0.49), (0.84, 0.49))
+HIDDEN_STATES = ((0.98, 0.16), (0.92, 0.16), (0.96, 0.49), (0.84, 0.49), (0.99, 0.81))
 _PRIOR_STEPS = 10  # shrinks a rare symbol's effect
 
 
@@ -32,13 +32,15 @@ def fill_traces(stream: Any, opens: Any, slot: Any, state: Any, out: Any) -> Non
 
 
 @kernel
-def fill_advantages(chosen: Any, outcome: Any, sides: Any, opens: Any, slot: Any, values: Any, out: Any) -> None:
+def fill_advantages(
+    chosen: Any, outcome: Any, sides: Any, first: float, opens: Any, slot: Any, values: Any, out: Any
+) -> None:
     """A delta-rule learner's best value on the side of yes, less the best and then the mean on the side of no."""
     for t in range(len(chosen)):
         for k, decay in enumerate(DECAYS):
             if opens[t]:
                 for c in range(len(sides)):
-                    values[k, c] = 0.0
+                    values[k, c] = first
             elif chosen[t] != GAP:
                 values[k, chosen[t]] += (1 - decay) * (outcome[t] - values[k, chosen[t]])
             if slot[t] >= 0:

@@ -16,6 +16,7 @@ from orexis.information.tape import Fit, Tape, Timeline
 
 _STRETCH = 60_000  # steps that a regression fits together, which bounds memory
 _HOPELESS = 50  # nats of evidence; a predictor so far behind would get no weight
+_SHORT = 1_500  # steps
 _ROUNDS = 300
 
 
@@ -79,11 +80,12 @@ def _by_stretch(tape: Tape, fit: Callable[[Tape], list[list[Fit]]]) -> list[list
 def _average(fits: Sequence[Fit], timeline: Timeline) -> Average:
     evidence = np.array([fit.evidence for fit in fits])
     totals = np.array([timeline.totals(fit.gains) for fit in fits])
-    if len(timeline.sizes) == 1:
-        # Evidence alone would favour a small predictor that is wrong over a larger one that has by now been learned.
-        weights = softmax(evidence + np.minimum(totals - evidence, evidence.clip(0) / 2) / 2, axis=0)
-    else:
-        weights = _with_shared_prior(softmax(evidence, axis=0))
+    # Evidence alone would favour a small predictor that is wrong over a larger one that has by now been learned. Among
+    # many short units, the same credit would only pick out the lucky ones.
+    is_credited = (timeline.sizes > _SHORT) | (len(timeline.sizes) == 1)
+    weights = softmax(evidence + is_credited * np.minimum(totals - evidence, evidence.clip(0) / 2) / 2, axis=0)
+    if len(timeline.sizes) > 1:
+        weights = _with_shared_prior(weights)
     gains = sum(np.repeat(weight, timeline.sizes) * fit.gains for weight, fit in zip(weights, fits, strict=True))
     doubt = (weights * (totals - (weights * totals).sum(axis=0)) ** 2).sum(axis=0)
     return Average(np.asarray(gains), doubt, (weights * np.where(weights > 0, totals - evidence, 0)).sum(axis=0))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from orexis.information import logistic
-from orexis.information.history_features import Rows, features, standardised
+from orexis.information.history_features import Rows, features, standardise
 from orexis.information.logistic import Answers
 from orexis.information.questions import questions_about
 from orexis.information.selection import select
@@ -17,7 +17,7 @@ _FEWEST_OF_EACH_ANSWER = 3
 _MOST_STEPS_FOR_SHARING = 5_000  # between questions; a longer log can teach each its own weights
 _SET_APART = 3  # nats that the population's model must leave on the table, for a unit to be fitted alone as well
 
-# Gives a level's features, from the errors made at the level below.
+# Gives a level's features, which will be overwritten, from the errors made at the level below.
 Offers = Callable[[int, Floats], Rows]
 
 
@@ -38,7 +38,7 @@ def fit_regressions(tape: Tape, check_in: Callable[[], None]) -> list[list[Fit]]
 
         def offer(level: int, errors: Floats) -> Rows:
             offers.append(features(tape, question, asked, level, errors))  # noqa: B023
-            return offers[-1]  # noqa: B023
+            return offers[-1].copy() if shares else offers[-1]  # noqa: B023
 
         plain, fits, promises = _climb(answers, offer, tape.levels)
         for unit in np.flatnonzero(promises > _SET_APART).tolist():
@@ -59,7 +59,7 @@ def _climb(answers: Answers, offers: Offers, levels: int) -> tuple[Fit, list[Fit
     model, promises = logistic.constant(answers), np.zeros(len(answers.sizes))
     fits, below = [logistic.held_out(model, answers)], list[Rows]()
     for level in range(levels):
-        offer = standardised(offers(level, answers.values - expit(model.logits)))
+        offer = standardise(offers(level, answers.values - expit(model.logits)))
         if level == 0 and len(answers.sizes) > 1:  # so that the constant can vary between units
             offer = np.vstack([offer, np.ones_like(offer[:1])])
         grown = model
@@ -75,7 +75,7 @@ def _fit_alone(answers: Answers, offers: Sequence[Rows], unit: int, fits: list[F
     """Puts the unit's own fit in place of the population's, at each level where that has more evidence."""
     steps = slice(*answers.borders[unit : unit + 2])
     own = Answers(answers.values[steps], np.array([0, steps.stop - steps.start]), rivals=answers.rivals)
-    for level, alone in enumerate(_climb(own, lambda level, _: offers[level][:, steps], len(offers))[1]):
+    for level, alone in enumerate(_climb(own, lambda level, _: offers[level][:, steps].copy(), len(offers))[1]):
         if alone.evidence[0] > fits[level].evidence[unit] + _SET_APART:
             fits[level] = Fit(*map(np.copy, fits[level]))
             fits[level].evidence[unit], fits[level].gains[steps] = alone.evidence[0], alone.gains

@@ -10,8 +10,9 @@ from orexis.information.history_features import Rows
 from orexis.information.logistic import PRIOR_PRECISION, Answers, Model, Terms, newton
 from orexis.information.series import Floats
 
-_MOST_FEATURES, _MOST_VARYING = 28, 4  # from one offer
+_MOST_FEATURES, _MOST_VARYING = 40, 12  # from one offer
 _SPREADS = (0.1, 0.25, 0.6, 1.5)  # tried for a weight that varies between units
+_PATIENCE = 6  # promising features that may fail before the search ends
 _SHORTLIST = 12  # features that are tried again before the whole offer is
 
 
@@ -36,13 +37,17 @@ def select(model: Model, offer: Rows, answers: Answers, below: Sequence[Rows]) -
         rows = [row for each in offers for row in each]
         shortlist, promises, before = np.array([rows[i] for i in best]), promises[:, best], model
         # What is left of a shortlist must do nearly as well as its last did, or a better feature may be waiting.
-        bar, least = promises.max(axis=0)[-1] / 8, cost / 2 + toll
-        while promises.max() > least and len(model.terms.shared) < most_shared:
+        bar, least, failures = promises.max(axis=0)[-1] / 8, cost / 2 + toll, 0
+        while promises.max() > least and len(model.terms.shared) < most_shared and failures < _PATIENCE:
             grown = _with_best(model, shortlist, promises, cost + toll, answers)
-            if grown.evidence.sum() <= model.evidence.sum():
+            if grown.evidence.sum() > model.evidence.sum():
+                model, toll, least = grown, 0.0, max(bar, cost)
+                promises = _promises(model, shortlist, answers, most_varying).by_kind
+            elif model is before:  # and what is missed here would later be credited to a source
+                kind, tried = np.unravel_index(promises.argmax(), promises.shape)
+                promises[slice(1, None) if kind else 0, tried], least, failures = -np.inf, cost + toll, failures + 1
+            else:
                 break
-            model, toll, least = grown, 0.0, max(bar, cost)
-            promises = _promises(model, shortlist, answers, most_varying).by_kind
         if model is before:
             return model, np.max([each.alone for each in scans], axis=0) - cost
         offers = [offer, *below]

@@ -66,21 +66,21 @@ class Logged(Source):
         if not sizes.all():
             raise InputError(f"No life in the log has step {steps[int(sizes.argmin())]:,}.")
         values = np.bincount(step, gains) / sizes
-        doubt, shortfall, excess = sum(each[2] for each in found) / sizes
+        doubt, shortfall = sum(each[2] for each in found) / sizes
         shares = (gains - values[step]) / sizes[step]
         variances = np.append(np.bincount(step, shares**2), (np.bincount(self._life[scored], shares) ** 2).sum())
-        values, doubt, shortfall, excess = (np.append(x, x.sum()) for x in (values, doubt / sizes, shortfall, excess))
-        half = margin(1.0, lives - 1) * np.sqrt(variances + doubt)
-        terms = np.column_stack([values, values - half - excess, values + half + shortfall]).clip(0) * BITS
+        values, doubt, shortfall = (np.append(x, x.sum()) for x in (values, doubt / sizes, shortfall))
+        half = margin(1.0, lives - 1) * np.sqrt(variances + doubt) + shortfall  # either predictor may trail
+        terms = np.column_stack([values, values - half, values + half]).clip(0) * BITS
         return Solved([terms], Effort(lifetimes=lives))
 
     def _gains(self, quantity: Quantity, rows: Codes, check_in: CheckIn) -> tuple[Codes, Floats, Floats]:
-        """The scored rows, their gains in nats, and each step's doubt, shortfall and excess."""
+        """The scored rows, their gains in nats, and each step's doubt and shortfall."""
         log, time, (given, told) = self._log, self._time[rows], quantity.signs
         scored = np.flatnonzero(time >= quantity.steps[0])
         scored = scored[np.argsort(time[scored], kind="stable")]
         steps, firsts = np.unique(time[scored], return_index=True)
-        by_step = np.zeros((3, len(quantity.steps)))
+        by_step = np.zeros((2, len(quantity.steps)))
         if not len(scored):
             return scored, np.zeros(0), by_step
         timeline = Timeline(
@@ -93,5 +93,5 @@ class Logged(Source):
             for each in series_of(source, rows[known]) if len(known) else ():
                 channels.append(Channel(each.spread(known, len(rows)), int(told.target == ACTION), level))
         (gain,) = gains_of(timeline, [Term(series_of(target, rows), channels)], [(0, 1)], check_in)
-        by_step[:, steps - quantity.steps[0]] = gain.doubt, gain.common_shortfall, gain.common_excess
+        by_step[:, steps - quantity.steps[0]] = gain.doubt, gain.shortfall
         return rows[scored], gain.steps, by_step

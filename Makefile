@@ -19,6 +19,7 @@ benchmark: .venv/.benchmarks
 	$(BIN)/python benchmarks/capacity_speed.py
 	$(BIN)/python benchmarks/log_accuracy.py
 	$(BIN)/python benchmarks/log_speed.py
+	$(BIN)/python benchmarks/classical_speed.py
 
 .venv/.orexis: pyproject.toml
 	$(PYTHON) -m venv .venv

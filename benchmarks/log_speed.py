@@ -1,26 +1,47 @@
-"""Times `orexis measure` as a whole process, on CSV files of several shapes."""
+"""Times `orexis measure` as a whole process, with its peak memory, on the mice and on CSV files of several shapes."""
 
+import os
+import subprocess
+import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
-from timing import process_seconds
 
 # Subjects, and steps for each.
-SHAPES = [(1, 1_000), (16, 12_500), (100, 10_000), (10_000, 100), (1, 1_000_000)]
+SHAPES = [(1, 1_000), (10_000, 100), (16, 12_500), (160, 12_500), (1, 1_000_000), (1, 10_000_000), (1_000, 10_000)]
+HEADER = "mouse,session,trial,choice,reward"
+ROLES = "--subject mouse --session session --order trial --action choice --observation reward"
+MICE = Path(__file__).parents[2] / "shared/data/mice.csv"
 
 
 def write_noisy_copy(path, subjects, steps):
-    rng, row = np.random.default_rng(0), np.arange(subjects * steps)
-    seen = rng.integers(2, size=len(row))
-    table = np.column_stack([row // steps, row // 500, row, np.roll(seen, 1) ^ (rng.random(len(row)) < 0.1), seen])
-    np.savetxt(path, table, "%d", ",", header="subject,session,order,action,observation", comments="")
+    """In parts, since a child process inherits its parent's peak memory."""
+    rng = np.random.default_rng(0)
+    with path.open("w") as file:
+        print(HEADER, file=file)
+        for first in range(0, subjects * steps, 100_000):
+            row = np.arange(first, min(first + 100_000, subjects * steps))
+            seen = rng.integers(2, size=len(row))
+            copied = np.roll(seen, 1) ^ (rng.random(len(row)) < 0.1)
+            np.savetxt(file, np.column_stack([row // steps, row // 500, row, copied, seen]), "%d", ",")
+
+
+def cost(path):
+    started, quiet = time.perf_counter(), dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+    process = subprocess.Popen([sys.executable, "-m", "orexis", "measure", path, *ROLES.split()], **quiet)
+    _, status, used = os.wait4(process.pid, 0)
+    assert status == 0
+    return f"{time.perf_counter() - started:6.1f} s {used.ru_maxrss / 1024:6.0f} MB"
 
 
 if __name__ == "__main__":
-    roles = [word for role in ("subject", "session", "order", "action", "observation") for word in (f"--{role}", role)]
     with tempfile.TemporaryDirectory() as folder:
+        write_noisy_copy(path := Path(folder, "log.csv"), 8, 100)
+        cost(path)  # compiles
+        if MICE.exists():
+            print(f"{'The mice':36}{cost(MICE)}")
         for subjects, steps in SHAPES:
-            write_noisy_copy(path := Path(folder, "log.csv"), subjects, steps)
-            seconds = min(process_seconds("measure", path, *roles) for _ in range(2))
-            print(f"{subjects:7,} subjects of {steps:9,} steps: {seconds:5.1f} s")
+            write_noisy_copy(path, subjects, steps)
+            print(f"{subjects:6,} subjects of {steps:10,} steps {cost(path)}", flush=True)

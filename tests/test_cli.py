@@ -4,6 +4,8 @@ import subprocess
 import sys
 import time
 
+import numpy as np
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -11,6 +13,7 @@ import orexis
 from orexis.cli.main import app
 
 ESTIMATE = {"value", "low", "high"}
+MEASURE = "measure log.csv --action choice --observation reward"
 
 
 @pytest.fixture
@@ -49,6 +52,17 @@ def test_measure_lists_its_subjects(cli):
     assert [(each["subject"], each["steps"]) for each in printed["subjects"]] == [("0", 34), ("1", 33)]
 
 
+def test_measure_takes_intervals_of_many_lives(cli, tmp_path):
+    seen = np.random.default_rng(0).integers(2, size=3_000)
+    pd.DataFrame({"life": np.arange(3_000) // 3, "a": np.roll(seen, 1), "o": seen}).to_csv(tmp_path / "lives.csv")
+    run = cli(
+        "measure lives.csv --action a --observation o --session life --observations 1:3 --actions 1:3 --json -o out"
+    )
+    printed = json.loads(run.stdout)
+    assert (printed["plasticity"]["value"], printed["empowerment"]["value"]) == pytest.approx((2, 0), abs=0.02)
+    assert (tmp_path / "out/terms.png").is_file()
+
+
 def test_profile_gives_two_values_or_a_curve(cli, tmp_path):
     printed = json.loads(
         cli("profile bandit --observations 1:3 --actions 2:5 --set agent.epsilon=0.2 --json -o a").stdout
@@ -76,6 +90,12 @@ def test_study_lists_the_studies(cli):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
+        (f"{MEASURE} --window 1", "window must be"),
+        (f"{MEASURE} --within-sessions", "need a window's length"),
+        (f"{MEASURE} --history 3", "finds its own history"),
+        (f"{MEASURE} --observations 1:2 --actions 1:2", "20 of its lives"),
+        (f"{MEASURE} --observations 1:2", "Give both"),
+        ("measure log.csv", "orexis inspect"),
         ("profile bandit --observations 3:1 --actions 1:3", "Put the earlier step first: 1:3"),
         ("profile bandit --observations 0:3 --actions 1:3", "Steps count from 1"),
         ("profile bandit --observations 1:3 --actions 1:1001", "lengthen it with world.steps"),

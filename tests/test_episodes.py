@@ -148,6 +148,7 @@ def test_a_minari_object_keeps_its_filter(collected):
     assert set(source.symbols(source.names.index("episode")).labels) == {"3", "11"}
     expected = [START, *env.episodes[3], START, *env.episodes[11]]
     assert source.numbers(source.names.index("observations.place[0]")).tolist() == expected
+    assert len(orexis.read_log(dataset)) == dataset.total_steps
 
 
 def test_a_damaged_minari_episode_is_named(collected):

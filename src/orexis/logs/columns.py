@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
 from orexis.logs import labels
+from orexis.logs.episodes import is_minari_dataset, read_minari_dataset
 from orexis.logs.filenames import FILENAME, name_columns
 from orexis.logs.files import open_files
 from orexis.logs.frames import Frame
@@ -28,9 +29,13 @@ class Columns:
         self, table: Table, of_steps: Sequence[str] = (), of_places: Sequence[str] = (), pattern: str | None = None
     ) -> None:
         self.paths = paths_of(table)
-        self._table = table
-        wanted = [*of_steps, *of_places]
-        self._sources = open_files(self.paths, of_steps, of_places) if self.paths else [Frame(table, wanted)]
+        self._frame: Any = ()
+        if self.paths:
+            self._sources = open_files(self.paths, of_steps, of_places)
+        elif is_minari_dataset(table):
+            self._sources = [read_minari_dataset(table)]
+        else:
+            self._frame, self._sources = table, [Frame(table, [*of_steps, *of_places])]
         self.rows = sum(source.rows for source in self._sources)
         self.files = self.paths if len(self.paths) == len(self._sources) else []  # unless they make one table together
         self._by_file = name_columns(self.files, pattern)
@@ -103,8 +108,8 @@ class Columns:
 
     def is_categorical(self, name: str) -> bool:
         """Whether a data frame declares it so."""
-        keys: Any = () if self.paths else getattr(self._table, "columns", self._table)
-        kinds = (str(getattr(self._table[key], "dtype", "")) for key in keys if folded(str(key)) == folded(name))
+        keys = getattr(self._frame, "columns", self._frame)
+        kinds = (str(getattr(self._frame[key], "dtype", "")) for key in keys if folded(str(key)) == folded(name))
         return any(kind.startswith(("category", "Categorical", "Enum")) for kind in kinds)
 
     def _of_files(self, values: Sequence[str]) -> Symbols:

@@ -136,6 +136,7 @@ class Measurement(Result, Rates):
             "missed": design.missed,
             "forced": design.forced,
             "too_short": self.too_short,
+            "notes": list(design.notes),
             "control": self.control and self.control.to_dict(),
             "groups": [each.to_dict() for each in self.groups],
             "comparisons": [each.to_dict() for each in self.comparisons],

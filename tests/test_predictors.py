@@ -58,6 +58,7 @@ def test_the_tree_matches_its_definition_and_true_leave_one_out(seed, monkeypatc
 def fitted(features, answers, borders=None, varying=0, precision=4.0):
     borders = np.array([0, len(answers)] if borders is None else borders)
     deviations = np.zeros((len(borders) - 1, varying))
+    features = features.astype(np.float32)
     terms = Terms(features, np.zeros(len(features)), features[:varying], deviations, np.full(varying, precision), 0)
     return logistic.newton(terms, Answers(answers, borders)), Answers(answers, borders)
 

@@ -17,6 +17,7 @@ from orexis.information.series import Codes, Floats
 from orexis.information.tape import Fit
 
 PRIOR_PRECISION, _CONSTANT_PRECISION = 0.5, 0.01  # of a weight on a standardised feature, and on the constant
+_MOST_HALVINGS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,8 @@ class Model(NamedTuple):
 def constant(answers: Answers) -> Model:
     count, units = len(answers.values), len(answers.sizes)
     odds = np.log([(answers.values.sum() + 0.5) / (count - answers.values.sum() + 0.5)]) - np.mean(answers.offset)
-    return newton(Terms(np.ones((1, count)), odds, np.zeros((0, count)), np.zeros((units, 0)), np.zeros(0), 0), answers)
+    ones = np.ones((1, count), np.float32)
+    return newton(Terms(ones, odds, ones[:0], np.zeros((units, 0)), np.zeros(0), 0), answers)
 
 
 def newton(terms: Terms, answers: Answers) -> Model:
@@ -80,32 +82,36 @@ def newton(terms: Terms, answers: Answers) -> Model:
     prior = np.append(_CONSTANT_PRECISION, np.full(len(weights) - 1, PRIOR_PRECISION))
 
     def objective(weights: Floats, deviations: Floats) -> tuple[Floats, Floats, float]:
-        logits = weights @ shared + answers.offset
+        logits = (weights.astype(np.float32) @ shared).astype(np.float64) + answers.offset
         if len(varying):
-            logits += np.einsum("ij,ij->j", answers.by_step(deviations), varying)
+            logits += np.einsum("ij,ij->j", answers.by_step(deviations.astype(np.float32)), varying)
         fits = log_likelihood(logits, answers.values)
         return logits, fits, float(fits.sum() - (prior @ weights**2 + (deviations**2 @ precisions).sum()) / 2)
 
     logits, fits, height = objective(weights, deviations)
     while True:
         p = expit(logits)
-        errors, variance = answers.values - p, p * (1 - p)
-        weighted = varying * variance
-        unit_hessian, overlap = answers.sums(weighted, varying) + np.diag(precisions), answers.sums(weighted, shared)
+        errors, spread = (answers.values - p).astype(np.float32), np.sqrt(p * (1 - p)).astype(np.float32)
+        scaled, weighted = shared * spread, varying * spread
+        unit_hessian, overlap = answers.sums(weighted, weighted) + np.diag(precisions), answers.sums(weighted, scaled)
         unit_covariance = np.linalg.inv(unit_hessian)
         coupling = unit_covariance @ overlap
         flat_overlap, flat_coupling = overlap.reshape(-1, len(weights)), coupling.reshape(-1, len(weights))
-        hessian = (shared * variance) @ shared.T + np.diag(prior) - flat_overlap.T @ flat_coupling
+        hessian = scaled @ scaled.T + np.diag(prior) - flat_overlap.T @ flat_coupling
         covariance = np.linalg.inv(hessian)
 
         gradient = shared @ errors - prior * weights
         unit_gradient = answers.sums(varying, errors[np.newaxis])[..., 0] - precisions * deviations
         step = covariance @ (gradient - unit_gradient.ravel() @ flat_coupling)
         unit_step = (unit_covariance @ unit_gradient[..., np.newaxis])[..., 0] - coupling @ step
-        if not gradient @ step + np.vdot(unit_gradient, unit_step) > (0.1 if len(varying) else 1e-3):
+        if not gradient @ step + np.vdot(unit_gradient, unit_step) > (0.3 if len(varying) else 0.01):
             break
-        while (trial := objective(weights + step, deviations + unit_step))[2] < height:
+        for _ in range(_MOST_HALVINGS):
+            if (trial := objective(weights + step, deviations + unit_step))[2] > height:
+                break
             step, unit_step = step / 2, unit_step / 2
+        else:
+            break  # single precision can tell no more
         weights, deviations, (logits, fits, height) = weights + step, deviations + unit_step, trial
 
     own = deviations**2 @ precisions + np.linalg.slogdet(unit_hessian)[1] - np.log(precisions).sum()
@@ -125,7 +131,7 @@ def held_out(model: Model, answers: Answers) -> Fit:
     shared, varying, p = model.terms.shared, model.terms.varying, expit(model.logits)
     own: Any = 0.0
     for j, feature in enumerate(varying):
-        shared = shared - feature * answers.by_step(model.coupling[:, j])
+        shared = shared - feature * answers.by_step(model.coupling[:, j].astype(np.float32))
         own += feature * (answers.by_step(model.unit_covariance[:, j]) * varying).sum(axis=0)
     common = ((model.covariance @ shared) * shared).sum(axis=0)
     spread = common + own * (0.5 if answers.trusts_spread else 1)

@@ -78,7 +78,8 @@ def _learned_precisions(model: Model) -> Floats:
 def _promises(model: Model, offer: Rows, answers: Answers, most_varying: int) -> _Promises:
     terms, p = model.terms, expit(model.logits)
     errors, variance = (answers.values - p).astype(np.float32), (p * (1 - p)).astype(np.float32)
-    overlap = (terms.shared * variance).astype(np.float32) @ offer.T
+    is_short = len(offer) < len(terms.shared)
+    overlap = terms.shared @ (offer * variance).T if is_short else (terms.shared * variance) @ offer.T
     slopes, curvatures = answers.scores(errors, variance, offer)
     if len(terms.varying):
         overlaps = answers.sums(terms.varying * variance, offer)

@@ -52,3 +52,20 @@ def test_the_report_has_the_tests_and_a_methods_paragraph(measured, tmp_path):
         rows = list(csv.DictReader(file))
     assert [float(row["p"]) for row in rows] == [each.p_value for each in measured.comparisons]
     assert not any(row["comparison"].startswith("=") for row in rows)
+
+
+def test_a_short_log_is_not_taken_for_a_weak_effect():
+    subject = np.repeat(range(9), [2_000] * 6 + [5] * 3)
+    table = copiers([0.1], len(subject)) | {"subject": subject, "kind": subject // 3, "size": (subject < 6) * 1e200}
+    kept = orexis.measure(table, "a", "o", subject="subject", group="kind", covariate="size", control=False)
+    assert len(kept.comparisons) == 10
+    assert min(each.p_value for each in kept.comparisons) > 0.05
+
+
+def test_a_comparison_that_cannot_be_made_says_so():
+    table = copiers([0.1] * 2, 50)
+    said = str(
+        orexis.measure(table | {"age": table["subject"]}, "a", "o", subject="subject", group="age", covariate="age")
+    )
+    assert "groups aren't compared" in said
+    assert "no slope along age" in said

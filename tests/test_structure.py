@@ -68,6 +68,44 @@ def test_vectors_with_memory_add_up_their_dimensions():
     assert_near(measured.plasticity, 0, 0.003)
 
 
+def test_rare_payoffs_keep_their_size():
+    rng = np.random.default_rng(0)
+    a = rng.integers(2, size=10_000)
+    assert measure(a, (rng.random(10_000) < 0.1) * rng.normal(10 + 40 * a)).empowerment.value == pytest.approx(
+        0.1, abs=0.02
+    )
+
+
+def test_a_total_or_a_position_tells_as_much_as_its_changes():
+    won, a = noisy_copy(4_000, 0)
+    assert_near(measure(a, 0.1 * won.cumsum()).empowerment, COPY, 0.04)
+    assert_near(measure(*noisy_copy(4_000, 1)[:1], noisy_copy(4_000, 1)[1].cumsum()).plasticity, COPY, 0.04)
+    push, noise = np.random.default_rng(0).normal(size=(2, 4_000))
+    assert_near(measure(push, np.cumsum(push + 0.1 * noise)).empowerment, np.log2(101) / 2, 0.1)
+
+
+def test_one_telling_bit_among_many():
+    bits = np.random.default_rng(1).integers(2, size=(3_000, 10))
+    bits[:, 4], a = noisy_copy(3_000, 0)
+    assert_near(measure(a, bits).empowerment, COPY, 0.04)
+
+
+@pytest.mark.parametrize(("dimensions", "threshold"), [(1, 0.15), (3, 0)])
+def test_a_threshold_with_lapses(dimensions, threshold):
+    rng = np.random.default_rng(0)
+    o = rng.normal(size=(8_000, dimensions))
+    a = np.roll(o.sum(axis=1) > threshold, 1) ^ (rng.random(8_000) < 0.1)
+    assert measure(a, o).plasticity.value == pytest.approx(COPY, abs=0.045)
+
+
+def test_subjects_answer_to_their_own_baselines():
+    rng, subject = np.random.default_rng(0), np.arange(8_000) // 400
+    surprise = rng.normal(size=8_000)
+    a = np.roll(surprise > 0, 1) ^ (rng.random(8_000) < 0.1)
+    found = measure(a, surprise + rng.normal(0, 3, 20)[subject], subject=subject).plasticity
+    assert found.value == pytest.approx(COPY, abs=0.05)
+
+
 def test_whole_numbers_may_be_names():
     a, o = noisy_copy(10_000, 1, symbols=30)
     truth = np.log2(30) - (1 - COPY) - 0.1 * np.log2(29)
@@ -172,6 +210,18 @@ def test_many_lives_give_the_interval_form(observations, actions):
 def test_long_lives_stay_near_the_particles_value_where_counting_gives_seven_times_it():
     log = orexis.record("bandit", lifetimes=2_000, settings={"world.steps": 50})
     assert_near(orexis.plasticity(log, (1, 50), (1, 50)), 1.039, 0.15)
+
+
+def test_lives_stay_in_step_when_their_first_trial_is_absent():
+    a, o = np.random.default_rng(0).integers(2, size=(2, 1_000, 4))
+    a[:, 2] = o[:, 1]
+    table = pd.DataFrame({"a": a.ravel(), "o": o.ravel(), "life": np.arange(4_000) // 4, "t": np.arange(4_000) % 4 + 1})
+    roles = {"action": "a", "observation": "o", "session": "life", "order": "t"}
+    log = orexis.read_log(table.drop(index=range(0, 4_000, 8)), **roles)
+    assert_near(orexis.plasticity(log, (2, 2), (3, 3)), 1, 0.02)
+    assert_near(orexis.plasticity(log, (1, 1), (2, 2)), 0, 0.01)
+    with pytest.raises(InputError, match="No life in the log has step 2"):
+        orexis.plasticity(orexis.read_log(table, **roles, where="t > 2"), (1, 1), (2, 2))
 
 
 def test_an_interval_needs_enough_lives():

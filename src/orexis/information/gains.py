@@ -12,7 +12,7 @@ from orexis.core.luck import draw
 from orexis.core.threads import spread
 from orexis.information.predictors import predict
 from orexis.information.rate import Gain, gain_of, no_gain
-from orexis.information.series import Series
+from orexis.information.roles import Role
 from orexis.information.tape import Channel, Tape, Timeline
 
 Job = TypeVar("Job")
@@ -27,17 +27,17 @@ _NEGLIGIBLE = 3.0  # nats
 class Term(NamedTuple):
     """One role to predict, and the channels from other roles."""
 
-    target: Sequence[Series]
+    target: Role
     channels: Sequence[Channel]
 
 
 def gains_of(timeline: Timeline, terms: Sequence[Term], between: Sequence[Levels], check_in: CheckIn) -> list[Gain]:
     """For each pair of levels. A role's series are predicted in turn, each given those before it."""
     totals, levels = [no_gain(timeline) for _ in between], max(upper for _, upper in between) + 1
-    for targets, channels in terms:
+    for (targets, views), channels in terms:
         for i, target in enumerate(targets if any(each.level for each in channels) else ()):
             others = [Channel(each, int(j > i), 0) for j, each in enumerate(targets) if j != i]
-            tape = Tape(timeline, target, [*others, *channels], levels)
+            tape = Tape(timeline, target, [*others, *(Channel(each, 1, 0) for each in views), *channels], levels)
             averages = predict(tape, check_in)
             gains = (gain_of(tape, averages, *pair) for pair in between)
             totals = [Gain(*map(np.add, *both)) for both in zip(totals, gains, strict=True)]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from orexis.information import memories
 from orexis.information.memories import DECAYS, HIDDEN_STATES
@@ -15,6 +16,7 @@ from orexis.logs.symbols import GAP, rank
 
 _LAGS = 16
 _INTERACTING_LAGS = 2
+_THRESHOLDS = ndtri(np.arange(2, 31) / 32)  # at which a response to a number may switch
 _TINY = 1e-6
 _ALIKE = 0.97  # a correlation above which numbers add nothing to their ranks
 
@@ -51,7 +53,13 @@ class _Past:
         tape, was, at = self._tape, self._was, self._at
         # The time in the subject's whole log, and in this session, since all streams may drift with either.
         elapsed, age = tape.timeline.elapsed[self._rows], tape.timeline.step[self._rows]
-        yield from (elapsed, np.sqrt(elapsed), age.astype(np.float32), np.log1p(age))
+        yield from (
+            elapsed,
+            np.sqrt(elapsed),
+            np.exp(-np.outer([5, 12, 40], elapsed)),
+            age.astype(np.float32),
+            np.log1p(age),
+        )
         yield from (self._lags(was, self._reach), was[at] * was[at - 1], self._traces(was))
         yield from (self._running(np.zeros_like(self._previous)), self._running(self._previous))
         if tape.target.alphabet > 2:
@@ -73,6 +81,8 @@ class _Past:
         streams = self._streams(channel.series)
         if channel.series.values is not None:
             yield self._lags(channel.series.values**2, _INTERACTING_LAGS)
+            steps = np.sign(streams[0][at] - _THRESHOLDS[:, np.newaxis], dtype=np.float32)
+            yield from (steps, steps * was[at].astype(np.float32))
         if channel.series.alphabet > 2:  # what each symbol does to the answer, and to repeating the last one
             streams += [self._effects(symbols, errors), self._effects(symbols, errors * was[at])]
         for saw in streams:

@@ -9,7 +9,7 @@ from orexis.information import logistic
 from orexis.information.history_features import Rows, features, standardise
 from orexis.information.logistic import Answers
 from orexis.information.questions import questions_about
-from orexis.information.selection import select
+from orexis.information.selection import select, sharpened
 from orexis.information.series import Codes, Floats
 from orexis.information.tape import Fit, Tape
 
@@ -66,7 +66,9 @@ def _climb(answers: Answers, offers: Offers, levels: int) -> tuple[Fit, list[Fit
         if len(offer):
             grown, promise = select(model, offer, answers, below)
             promises = np.maximum(promises, promise)
-        fits.append(fits[-1] if grown is model else logistic.held_out(grown, answers))
+        best = model if grown is model else sharpened(grown, answers)
+        is_better = best.evidence.sum() > fits[-1].evidence.sum() and best is not model
+        fits.append(logistic.held_out(best, answers) if is_better else fits[-1])
         model, below = grown, [*below, offer]
     return fits[0], fits[1:], promises
 

@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from orexis.information.history_features import Rows
+from orexis.information.history_features import Rows, standardise
 from orexis.information.logistic import PRIOR_PRECISION, Answers, Model, Terms, newton
 from orexis.information.series import Floats
 
 _MOST_FEATURES, _MOST_VARYING = 40, 12  # from one offer
 _SPREADS = (0.1, 0.25, 0.6, 1.5)  # tried for a weight that varies between units
+_SLOPES, _THRESHOLDS = (4, 30), np.array([-0.3, -0.15, -0.06, 0, 0.06, 0.15, 0.3], np.float32)  # in the logits' spread
+_STEPS_TO_SHARPEN = 100  # for each weight, since the logits have seen every answer
 _PATIENCE = 6  # promising features that may fail before the search ends
 _SHORTLIST = 12  # features that are tried again before the whole offer is
 
@@ -51,6 +53,16 @@ def select(model: Model, offer: Rows, answers: Answers, below: Sequence[Rows]) -
         if model is before:
             return model, np.max([each.alone for each in scans], axis=0) - cost
         offers = [offer, *below]
+
+
+def sharpened(model: Model, answers: Answers) -> Model:
+    """Offers the model steeper copies of itself, since a logistic curve fits a firm rule with lapses badly."""
+    shared = model.terms.shared
+    if len(shared) == 1 or len(answers.values) < _STEPS_TO_SHARPEN * len(shared):
+        return model
+    logits = model.terms.weights.astype(np.float32) @ shared
+    scaled = logits / (logits.std() + np.float32(1e-6)) - _THRESHOLDS[:, np.newaxis]
+    return select(model, standardise(np.vstack([np.tanh(slope * scaled) for slope in _SLOPES])), answers, [])[0]
 
 
 def _with_best(model: Model, offer: Rows, promises: Floats, cost: float, answers: Answers) -> Model:

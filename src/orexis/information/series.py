@@ -1,6 +1,5 @@
 """One column of a role, in the forms that predictors read."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from orexis.logs.stream import Stream
-from orexis.logs.symbols import GAP, rank
+from orexis.logs.stream import MOST_AS_LABELS
+from orexis.logs.symbols import GAP
 
 Codes = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
@@ -57,51 +56,41 @@ class Series:
         return self.symbols, self.bins, self.values, self.scores
 
 
-def series_of(stream: Stream, rows: Any) -> list[Series]:
-    """The stream's categories, and then each column of numbers. Those that never vary are left out."""
-    parts = [Series(_by_frequency(stream.symbols.codes[rows])), *(_numeric(x[rows]) for x in stream.numbers.values())]
-    return [each for each in parts if each.alphabet > 1]
+def labelled(codes: Codes) -> Series:
+    return Series(_by_frequency(codes))
 
 
-def alphabet_of(stream: Stream) -> int:
-    """The most symbols that a step can be told apart as."""
-    sizes = [len(stream.symbols.labels)]
-    for numbers in stream.numbers.values():
-        distinct = np.unique(numbers[~np.isnan(numbers)])
-        sizes.append(len(distinct) if _are_few_and_whole(distinct) else min(len(distinct), MOST_LEVELS))
-    return math.prod(sizes)
+def numeric(numbers: Floats) -> Series:
+    known = np.flatnonzero(~np.isnan(numbers))
+    distinct, place, counts = np.unique(numbers[known], return_inverse=True, return_counts=True)
+    if len(distinct) <= MOST_AS_LABELS:
+        return labelled(place).spread(known, len(numbers))
+    bins, scores = _classes(counts, BINS)[place], ndtri(_mid_ranks(counts))[place]
+    values = (distinct.astype(np.float64) / np.abs(distinct).max())[place]
+    symbols = _by_frequency(place) if are_few_and_whole(distinct) else bins
+    return Series(symbols, bins, (values - values.mean()) / values.std(), scores).spread(known, len(numbers))
 
 
 def quantiles(numbers: Floats, count: int) -> Codes:
-    """Numbers the values into at most `count` rising classes of equal frequency. Equal values share a class."""
+    """Numbers the values from 0, in at most `count` rising classes."""
     _, place, counts = np.unique(numbers, return_inverse=True, return_counts=True)
-    return place if len(counts) <= count else _classes(_mid_ranks(counts), count)[place]
+    return place if len(counts) <= count else np.unique(_classes(counts, count), return_inverse=True)[1][place]
 
 
-def _numeric(numbers: Floats) -> Series:
-    known = np.flatnonzero(~np.isnan(numbers))
-    distinct, place, counts = np.unique(numbers[known], return_inverse=True, return_counts=True)
-    if len(distinct) < 2:
-        return Series(np.zeros(len(numbers), np.int32))
-    ranks = _mid_ranks(counts)
-    bins = _classes(ranks, BINS)[place]
-    values = (distinct / np.abs(distinct).max()).astype(np.float64)[place]
-    symbols = _by_frequency(place) if _are_few_and_whole(distinct) else bins
-    return Series(symbols, bins, (values - values.mean()) / values.std(), ndtri(ranks)[place]).spread(
-        known, len(numbers)
-    )
-
-
-def _are_few_and_whole(distinct: Floats) -> bool:
+def are_few_and_whole(distinct: Floats) -> bool:
     return len(distinct) <= _MOST_WHOLE_NUMBERS and not (distinct % 1).any()
 
 
-def _mid_ranks(counts: Codes) -> Floats:
+def _mid_ranks(counts: NDArray[Any]) -> Floats:
     return np.asarray((counts.cumsum() - counts / 2) / counts.sum())
 
 
-def _classes(ranks: Floats, count: int) -> Codes:
-    return rank((ranks * count).astype(np.int64), count)[1].astype(np.int32)
+def _classes(counts: Codes, count: int) -> Codes:
+    """Of equal frequency, but a very common value, such as no payoff, takes the room of two and leaves the rest."""
+    weights = counts.astype(np.float64)
+    while weights.max() > 1.01 * (most := max(2 * weights.sum() / count, 1)):
+        weights = np.minimum(weights, most)
+    return (_mid_ranks(weights) * count).astype(np.int32)
 
 
 def _by_frequency(codes: Codes) -> Codes:

@@ -9,7 +9,8 @@ import numpy as np
 
 from orexis.information.gains import CheckIn, Levels, Term, gains_within_sessions, run_jobs
 from orexis.information.rate import UNKNOWN, Rate, joined_rate, rates_of
-from orexis.information.series import Codes, Series, series_of
+from orexis.information.roles import Role, role_of
+from orexis.information.series import Codes
 from orexis.information.tape import Channel, Timeline
 from orexis.logs.log import Log
 
@@ -64,11 +65,10 @@ def subject_rates(
 
 def _terms(log: Log, rows: Codes, measure: str, simultaneous: bool) -> tuple[list[Term], Mapping[str, Levels]]:
     """What a measure predicts, and the levels between which it and its parts lie."""
-    cues = [] if log.cue is None else series_of(log.cue, rows)
-    actions, observations = series_of(log.action, rows), series_of(log.observation, rows)
+    cues, actions, observations = (role_of(log, each, rows) for each in (log.cue, log.action, log.observation))
 
-    def channels(role: Sequence[Series], delay: int, level: int) -> list[Channel]:
-        return [Channel(each, delay, level, role is cues and not delay) for each in role]
+    def channels(role: Role, delay: int, level: int) -> list[Channel]:
+        return [Channel(each, delay, level, role is cues and not delay) for each in role.parts + role.views]
 
     if measure == "empowerment":
         outcome = Term(observations, channels(cues, 0, 0) + channels(actions, int(simultaneous), 1))

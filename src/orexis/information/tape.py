@@ -12,7 +12,7 @@ from orexis.information.series import Codes, Floats, Series
 from orexis.logs.symbols import GAP
 
 LONGEST_LAG = 64
-_MOST_IN_FULL = 3  # channels; of more, only the last few steps are used
+_MOST_IN_FULL = 4  # channels; of more, only the last few steps are used
 
 
 class Fit(NamedTuple):

@@ -14,7 +14,7 @@ from orexis.core.errors import InputError, unknown
 from orexis.logs.columns import Columns
 from orexis.logs.log import Log
 from orexis.logs.stream import Stream
-from orexis.logs.symbols import Symbols, joined
+from orexis.logs.symbols import Symbols
 from orexis.logs.transitions import MEMBER, Part, image_refusal, is_image, leaves, long_table
 from orexis.logs.values import read_values
 
@@ -72,7 +72,9 @@ def _stream(columns: Columns, names: Sequence[str]) -> Stream:
     read = {part: read_values(columns, part) for name in names for part in columns.parts(name)}
     symbols = [each for each in read.values() if isinstance(each, Symbols)] or [Symbols.constant("", columns.rows)]
     numbers = {part: each for part, each in read.items() if not isinstance(each, Symbols)}
-    return Stream(" / ".join(names), joined(symbols).relabelled(lambda label: label.replace(MEMBER, "")), numbers)
+    return Stream.of(
+        " / ".join(names), [x.relabelled(lambda label: label.replace(MEMBER, "")) for x in symbols], numbers
+    )
 
 
 class _Track:

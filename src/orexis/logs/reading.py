@@ -108,7 +108,7 @@ def read_log(
         }
         symbols = [each for each in read.values() if isinstance(each, Symbols)] or [Symbols.constant("", columns.rows)]
         numbers = {name: each for name, each in read.items() if not isinstance(each, Symbols)}
-        return Stream(" / ".join(named[role]), joined(symbols), numbers)
+        return Stream.of(" / ".join(named[role]), symbols, numbers)
 
     excluded = None if (kept := flagged("where", where)) is None else ~kept
     did, saw, shown = stream("action"), stream("observation"), stream("cue") if parts["cue"] else None

@@ -1,35 +1,46 @@
 """What fills one role of a step: categories, numbers, or both."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from orexis.logs.symbols import GAP, Symbols
+from orexis.logs.symbols import GAP, Symbols, joined
 
 # A column of numbers with more different values than this is kept as numbers. With fewer, they are only labels.
 MOST_AS_LABELS = 8
+_MOST_AS_ONE = 24  # combinations of several columns' labels
 
 
 @dataclass(frozen=True, eq=False)
 class Stream:
-    """`symbols` joins the columns of categories, and is constant if there are none. A gap in `numbers` is NaN."""
+    """`symbols` joins the columns of categories, and is constant if there are none. A gap in `numbers` is NaN.
+
+    If their combinations are too many to learn one by one, `parts` keeps those columns apart as well.
+    """
 
     name: str
     symbols: Symbols
     numbers: Mapping[str, NDArray[np.floating[Any]]] = field(default_factory=dict)
+    parts: tuple[Symbols, ...] = ()
+
+    @classmethod
+    def of(cls, name: str, columns: Sequence[Symbols], numbers: Mapping[str, NDArray[np.floating[Any]]]) -> "Stream":
+        symbols = joined(columns)
+        return cls(name, symbols, numbers, tuple(columns) if columns[1:] and len(symbols.labels) > _MOST_AS_ONE else ())
 
     def __len__(self) -> int:
         return len(self.symbols)
 
     def __getitem__(self, rows: Any) -> "Stream":
-        return Stream(self.name, self.symbols[rows], {name: each[rows] for name, each in self.numbers.items()})
+        numbers = {name: each[rows] for name, each in self.numbers.items()}
+        return Stream(self.name, self.symbols[rows], numbers, tuple(each[rows] for each in self.parts))
 
     def blanked(self, rows: NDArray[np.bool_]) -> "Stream":
         numbers = {name: np.where(rows, np.nan, each) for name, each in self.numbers.items()}
-        return Stream(self.name, self.symbols.blanked(rows), numbers)
+        return Stream(self.name, self.symbols.blanked(rows), numbers, tuple(each.blanked(rows) for each in self.parts))
 
     @property
     def gaps(self) -> NDArray[np.bool_]:

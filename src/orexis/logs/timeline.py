@@ -61,7 +61,21 @@ def timeline(
         return rows, _steps(continues, 1)
     strides[~continues] = 1
     whole = strides.astype(np.int32)
-    return rows, _steps(continues, whole if (whole == strides).all() else 1)
+    if (whole != strides).any():
+        return rows, _steps(continues, 1)
+    steps, firsts = _steps(continues, whole), np.flatnonzero(np.append(True, ~continues))
+    return rows, steps + _late_starts(order[among(rows, firsts)], steps, firsts)
+
+
+def _late_starts(first_orders: NDArray[np.float64], steps: NDArray[np.int32], firsts: Codes) -> NDArray[np.int32]:
+    """By row, the steps missing at its session's start, if the count restarts with each session.
+
+    A session that begins more than half a usual one late is taken to continue the count of the last.
+    """
+    sizes = np.diff(firsts, append=len(steps))
+    late = np.nan_to_num(first_orders - np.fmin.reduce(first_orders))
+    is_missed = (late % 1 == 0) & (late <= np.median(steps[firsts + sizes - 1] + 1) / 2)
+    return np.repeat(np.where(is_missed, late, 0).astype(np.int32), sizes)
 
 
 def _stable(keys: Codes) -> NDArray[np.intp]:

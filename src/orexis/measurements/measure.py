@@ -9,7 +9,7 @@ import numpy as np
 from orexis.core.errors import InputError, whole_number
 from orexis.core.progress import Meter, Progress
 from orexis.core.threads import worker_count
-from orexis.information.series import alphabet_of
+from orexis.information.roles import alphabet_of
 from orexis.logs.columns import Table
 from orexis.logs.log import Log
 from orexis.logs.reading import Names, Roles, read_log
@@ -19,6 +19,8 @@ from orexis.measurements.comparisons import Comparison
 from orexis.measurements.estimators import Estimator
 from orexis.measurements.result import Design, Group, Measurement, Role, Span, Subject
 from orexis.measurements.summing import Rates, RateTable
+
+_UNEVEN = 2  # the ratio of long logs' steps to short ones'
 
 
 def measure(
@@ -73,7 +75,7 @@ def measure(
         too_short=int((~found.usable).sum()) if found.usable.any() else 0,
         control=None if mismatched is None else Rates(**mismatched.mean()),
         groups=tuple(_groups(log, found, subjects)),
-        comparisons=tuple(_comparisons(log, subjects, found.usable)),
+        comparisons=tuple(_comparisons(log, subjects, found)),
         windows=tuple(spans),
     )
 
@@ -114,11 +116,17 @@ def _groups(log: Log, found: RateTable, subjects: Sequence[Subject]) -> Iterator
             yield Group(name=name, subjects=int(among.sum()), steps=int(steps[among].sum()), **found.mean(among))
 
 
-def _comparisons(log: Log, subjects: Sequence[Subject], usable: np.ndarray) -> Iterator[Comparison]:
+def _comparisons(log: Log, subjects: Sequence[Subject], found: RateTable) -> Iterator[Comparison]:
+    """Logs of like length read low alike, so their bias cancels. Otherwise the tests allow for it."""
+    usable = found.usable
+    short, long = np.quantile([each.steps for each in subjects if each.is_in_mean] or [0], [0.1, 0.9])
     for measure in subjects[0].estimates:
         values = np.array([each.estimates[measure].value for each in subjects])
+        shortfalls = found.shortfalls(measure) * (long > _UNEVEN * short)
         if log.group is not None:
-            groups = {name: values[usable & (log.group.codes == i)] for i, name in enumerate(log.group.labels)}
-            yield from comparisons.between_groups(measure, groups)
+            members = {name: usable & (log.group.codes == i) for i, name in enumerate(log.group.labels)}
+            groups = {name: values[each] for name, each in members.items() if each.any()}
+            lows = {name: float(shortfalls[members[name]].mean()) for name in groups}
+            yield from comparisons.between_groups(measure, groups, lows)
         for name, covariate in log.covariates.items():
-            yield from comparisons.along(measure, name, covariate[usable], values[usable])
+            yield from comparisons.along(measure, name, covariate[usable], values[usable], shortfalls[usable])

@@ -55,7 +55,8 @@ def _estimator(result: Measurement) -> Iterator[str]:
     if numbers := [name for role in (design.cue, design.action, design.observation) if role for name in role.numbers]:
         listed = ", ".join(numbers[:3]) + (f" and {len(numbers) - 3} more" if len(numbers) > 3 else "")
         yield (
-            f"Numbers ({listed}) entered the predictors as values and as ranks. Each was predicted in turn, given "
+            f"Numbers ({listed}) entered the predictors as values and as ranks, and any that wandered slowly as its "
+            "changes too. Each was predicted in turn, given "
             f"those before it, by normal regressions scored on up to {MOST_LEVELS} levels of equal frequency and by "
             f"the other predictors on {BINS}; whole numbers were also tried as unordered labels."
         )
@@ -74,6 +75,8 @@ def _statistics(result: Measurement) -> Iterator[str]:
         yield "Groups were compared by Welch's tests, with Holm's correction over each measure's pairs."
     if "slope" in kinds:
         yield "Slopes were fitted by least squares, with HC3 standard errors."
+    if kinds:
+        yield "Where logs differed more than twofold in length, tests were widened for the shorter ones' bias."
     if result.windows:
         yield f"Each window of {result.windows[0].last - result.windows[0].first + 1:,} steps was fitted afresh."
     if result.control:

@@ -198,6 +198,11 @@ class Measurement(Result, Rates):
             lengths
         ):
             yield "The groups' logs differ in length. Compare them over the same steps too, as rates change with time."
+        tested = {each.of[0] if each.kind == "slope" else None for each in self.comparisons}
+        if self.groups and None not in tested:
+            yield "The groups aren't compared: that needs two of them, with at least two subjects each."
+        for name in sorted(set(self.subjects[0].covariates) - tested):
+            yield f"There is no slope along {name}: that needs at least four subjects, who differ in it."
         yield from design.notes
 
 

@@ -10,7 +10,7 @@ from orexis.core.errors import InputError
 from orexis.core.estimate import Estimate
 from orexis.core.result import Result, Summary
 from orexis.core.threads import worker_count
-from orexis.information.series import alphabet_of
+from orexis.information.roles import alphabet_of
 from orexis.information.subject_rates import subject_rates
 from orexis.logs.reading import read_log
 from orexis.measurements.estimators import Estimator

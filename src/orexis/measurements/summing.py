@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from orexis.core.estimate import Estimate
 from orexis.information.rate import Rate, mean_rate
@@ -62,6 +63,10 @@ class RateTable:
             self.usable & among if (self.usable & among).any() else np.ones_like(self.usable) & among
         )
         return self._fields({name: mean_rate([each[i] for i in chosen]) for name, each in self._rates.items()})
+
+    def shortfalls(self, name: str) -> NDArray[np.float64]:
+        """By subject, how far a rate may read low for want of data."""
+        return np.minimum([rate.common_shortfall for rate in self._rates[name]], self._bound)
 
     def _fields(self, rates: Mapping[str, Rate]) -> dict[str, Any]:
         return {

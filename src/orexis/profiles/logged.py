@@ -9,7 +9,8 @@ from orexis.core.errors import InputError
 from orexis.core.estimate import margin
 from orexis.information.gains import CheckIn, Term, gains_of, run_jobs
 from orexis.information.rate import BITS
-from orexis.information.series import Codes, Floats, alphabet_of, series_of
+from orexis.information.roles import alphabet_of, role_of
+from orexis.information.series import Codes, Floats
 from orexis.information.tape import Channel, Timeline
 from orexis.logs.log import Log
 from orexis.profiles.definitions import ACTION, Entropy, Interval, Quantity, dilemma_bound
@@ -49,6 +50,8 @@ class Logged(Source):
     def estimate(self, quantity: Quantity, workers: int, tell: Callable[[float], None]) -> Solved:
         """The steps are the units of a hierarchical fit, so they share strength only as far as they are alike."""
         steps, lives = quantity.steps, int(self._life[-1]) + 1
+        if missing := set(steps).difference(np.unique(self._time).tolist()):
+            raise InputError(f"No life in the log has step {min(missing):,}. Steps count from each session's start.")
         rows = np.flatnonzero(self._time <= steps[-1])
         count = min(-(-len(rows) // _ROWS_TOGETHER), max(lives // FEWEST_LIVES, 1))
         parts = np.split(rows, np.searchsorted(self._life[rows], np.arange(1, count) * lives // count))
@@ -63,8 +66,6 @@ class Logged(Source):
         scored, gains = np.concatenate([each[0] for each in found]), np.concatenate([each[1] for each in found])
         step = self._time[scored] - steps[0]
         sizes = np.bincount(step, minlength=len(steps))
-        if not sizes.all():
-            raise InputError(f"No life in the log has step {steps[int(sizes.argmin())]:,}.")
         values = np.bincount(step, gains) / sizes
         doubt, shortfall = sum(each[2] for each in found) / sizes
         shares = (gains - values[step]) / sizes[step]
@@ -87,11 +88,11 @@ class Logged(Source):
             self._opens[rows], log.step[rows], time / time.max(), scored, np.append(firsts, len(scored))
         )
         target, source = (log.action, log.observation) if told.target == ACTION else (log.observation, log.action)
-        channels = []
+        (parts, views), channels = role_of(log, source, rows), []
         for level, entropy in enumerate((given, told)):
             known = np.flatnonzero(time <= entropy.source_until)
-            for each in series_of(source, rows[known]) if len(known) else ():
-                channels.append(Channel(each.spread(known, len(rows)), int(told.target == ACTION), level))
-        (gain,) = gains_of(timeline, [Term(series_of(target, rows), channels)], [(0, 1)], check_in)
+            for each in parts + views if len(known) else ():
+                channels.append(Channel(each[known].spread(known, len(rows)), int(told.target == ACTION), level))
+        (gain,) = gains_of(timeline, [Term(role_of(log, target, rows), channels)], [(0, 1)], check_in)
         by_step[:, steps - quantity.steps[0]] = gain.doubt, gain.shortfall
         return rows[scored], gain.steps, by_step

@@ -1,0 +1,82 @@
+"""A role of a log, as the series that stand for it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orexis.information.series import MOST_LEVELS, Codes, Floats, Series, are_few_and_whole, labelled, numeric
+from orexis.logs.log import Log
+from orexis.logs.stream import MOST_AS_LABELS, Stream
+
+_WANDERS = 0.05  # the variance of a number's changes, as a share of its own
+_MOST_STICKY_NAMES = 64
+_UNLIKE = 0.9  # the correlation of numbers with their subject's own standard scores
+_FEWEST_STEPS_TO_STANDARDISE = 20
+
+
+class Role(NamedTuple):
+    """The `parts` tell all that a step holds, given the past. The `views` restate it, to be read but not predicted."""
+
+    parts: list[Series]
+    views: list[Series]
+
+
+def role_of(log: Log, stream: Stream | None, rows: Codes) -> Role:
+    """Its categories, and then each column of numbers. Those that never vary are left out."""
+    if stream is None:
+        return Role([], [])
+    parts, views = [labelled(each.codes[rows]) for each in stream.parts or [stream.symbols]], []
+    subject = log.subject.codes[rows]
+    follows = (np.diff(subject) == 0) & (np.diff(log.session.codes[rows]) == 0) & (np.diff(log.step[rows]) == 1)
+    for numbers in (each[rows] for each in stream.numbers.values()):
+        if (changes := _changes(numbers, follows)) is not None:
+            views.append(numeric(numbers))
+            numbers = changes
+        parts.append(numeric(numbers))
+        if (scores := _by_subject(numbers, subject)) is not None:
+            views.append(numeric(scores))
+    return Role(*([each for each in listed if each.alphabet > 1] for listed in (parts, views)))
+
+
+def alphabet_of(stream: Stream) -> int:
+    """The most symbols that a step can be told apart as."""
+    sizes = [len(stream.symbols.labels)]
+    for numbers in stream.numbers.values():
+        distinct = np.unique(numbers[~np.isnan(numbers)])
+        sizes.append(len(distinct) if are_few_and_whole(distinct) else min(len(distinct), MOST_LEVELS))
+    return math.prod(sizes)
+
+
+def _changes(numbers: Floats, follows: NDArray[np.bool_]) -> Floats | None:
+    """From step to step, for a total or a position, which would otherwise seldom leave the bin that it is in."""
+    changes, known = np.diff(numbers.astype(np.float64)), numbers[~np.isnan(numbers)]
+    is_known = follows & ~np.isnan(changes)
+    if 2 * is_known.sum() <= len(numbers) or not (size := float(np.abs(known).max())):
+        return None
+    # Rounded, since 0.3 − 0.2 isn't quite 0.2 − 0.1.
+    unit = 10.0 ** math.ceil(math.log10(size) + math.log10(4 * np.finfo(numbers.dtype).eps))
+    changes = np.round(changes / unit) * unit if (known % 1).any() else changes
+    distinct, steps = np.unique(known), np.unique(changes[is_known])
+    may_be_names = len(distinct) <= _MOST_STICKY_NAMES and are_few_and_whole(distinct)
+    wanders = np.var(changes[is_known] / size) < _WANDERS * np.var(known / size) and not may_be_names
+    if not (wanders or len(steps) <= MOST_AS_LABELS < len(distinct)):
+        return None
+    usual = np.quantile(changes[is_known], 0.5, method="lower")
+    return np.where(np.isnan(numbers), np.nan, np.append(usual, np.where(is_known, changes, usual)))
+
+
+def _by_subject(numbers: Floats, subject: Codes) -> Floats | None:
+    """Standard scores within each subject, if subjects are on different scales."""
+    if subject[0] == subject[-1]:
+        return None
+    known, who = ~np.isnan(numbers), np.append(0, np.diff(subject) != 0).cumsum()
+    values, counts = numbers[known] / np.abs(numbers[known]).max(initial=1e-30), np.bincount(who[known])
+    if np.median(counts) < _FEWEST_STEPS_TO_STANDARDISE or np.ptp(values) == 0:
+        return None
+    who, counts = who[known], np.maximum(counts, 1)
+    centred = values - (np.bincount(who, values) / counts)[who]
+    scores = np.full(len(numbers), np.nan)
+    scores[known] = centred / (np.sqrt(np.bincount(who, centred**2) / counts)[who] + 1e-12)
+    return scores if np.mean(scores[known] * centred) < _UNLIKE * values.std() else None

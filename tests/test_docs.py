@@ -38,7 +38,7 @@ def public_data_commands():
 
 
 # Subjects, and limits on the mean plasticity. The cued task is cut to save time; without its cue it gives under 0.02.
-PUBLIC = [(16, 0.08, 0.12)] * 2 + [(6, 0.1, 0.4), (12, 0.4, 0.8), (50, 0.1, 0.4), (18, 0, 0.1), (8, 0, 0.1)]
+PUBLIC = [(16, 0.08, 0.12)] * 2 + [(6, 0.05, 0.2), (12, 0.4, 1), (50, 0.1, 0.4), (18, 0, 0.1), (8, 0, 0.1)]
 
 
 @pytest.mark.parametrize(("command", "expected"), list(zip(public_data_commands(), PUBLIC, strict=True)))

@@ -61,3 +61,17 @@ def test_a_file_with_a_byte_order_mark(tmp_path):
 def test_a_drawing_that_is_unclear_is_refused(drawing, message):
     with pytest.raises(InputError, match=message):
         capacity(drawing, 1)
+
+
+@pytest.mark.parametrize(
+    ("drawing", "cells"),
+    [
+        ("#####\n#S G#\n#####", 3),
+        ("#  \n   \n  #", 7),
+        ("S G\n   \n# #", 7),
+        (" # \n   \n # ", 7),
+        ("   \n # \n   \n", 8),
+    ],
+)
+def test_every_space_that_is_floor_counts(drawing, cells):
+    assert len(capacity(drawing, 1).worlds[0].cells) == cells

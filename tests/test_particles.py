@@ -120,8 +120,8 @@ def test_loosely_bracketed_empowerment_stays_under_its_ceiling():
 
 
 def test_a_deterministic_agent_has_no_empowerment():
-    found = empowerment("boxes", (15_000, 15_009), (15_000, 15_009), reward="paper", settings={"agent.epsilon": 0})
-    assert found.high < 1e-3
+    found = empowerment("boxes", (1_000, 1_009), (1_000, 1_009), reward="paper", settings={"agent.epsilon": 0})
+    assert found.value == found.low == 0
 
 
 def test_the_winner_of_a_sampled_maximum_is_measured_afresh():
@@ -129,3 +129,14 @@ def test_the_winner_of_a_sampled_maximum_is_measured_afresh():
     most = orexis.potential_empowerment(sources, (1, 8), (1, 8), method="particles")
     assert most.value != empowerment(sources[most.best], (1, 8), (1, 8), method="particles").value
     assert most.value == pytest.approx(orexis.potential_empowerment(sources, (1, 8), (1, 8)).value, rel=0.05)
+
+
+def test_lives_too_rare_to_be_sampled_are_allowed_for():
+    source = pair("win-stay-lose-shift", "bandit", world_arms=[0.5, 1], world_steps=30)
+    for window in orexis.profile(source, seed=np.int64(1)).curve:
+        exact = plasticity(source, (window.first, window.last), (window.first, window.last)).value
+        assert window.plasticity.low <= exact <= window.plasticity.high
+
+
+def test_a_numpy_seed_is_a_plain_number_in_json():
+    assert '"seed": 2' in orexis.profile("bandit", observations=(1, 2), actions=(1, 2), seed=np.int64(2)).to_json()

@@ -34,6 +34,14 @@ def test_sharing_keeps_the_differences_between_subjects():
     assert measured.plasticity.value == pytest.approx(values.mean())
 
 
+@pytest.mark.parametrize(("subjects", "steps"), [(100, 60), (30, 400)])
+def test_a_schedule_that_all_subjects_meet_is_not_learned_by_heart(subjects, steps):
+    rng = np.random.default_rng(0)
+    o = np.tile(rng.integers(2, size=steps), subjects)
+    a = np.roll(o, 1) ^ (rng.random(len(o)) < 0.1)
+    assert measure(a, o, subject=np.arange(len(o)) // steps).plasticity.value == pytest.approx(COPY, abs=0.08)
+
+
 def test_one_subject_unlike_the_rest_is_found():
     table = copiers([0.5] * 30, 400)
     table["a"][:400] = np.roll(table["o"][:400], 5)
@@ -77,11 +85,11 @@ def test_rare_payoffs_keep_their_size():
 
 
 def test_a_total_or_a_position_tells_as_much_as_its_changes():
-    won, a = noisy_copy(4_000, 0)
+    (won, a), (copied, seen) = noisy_copy(4_000, 0), noisy_copy(4_000, 1)
     assert_near(measure(a, 0.1 * won.cumsum()).empowerment, COPY, 0.04)
-    assert_near(measure(*noisy_copy(4_000, 1)[:1], noisy_copy(4_000, 1)[1].cumsum()).plasticity, COPY, 0.04)
+    assert_near(measure(copied, seen.cumsum()).plasticity, COPY, 0.04)
     push, noise = np.random.default_rng(0).normal(size=(2, 4_000))
-    assert_near(measure(push, np.cumsum(push + 0.1 * noise)).empowerment, np.log2(101) / 2, 0.1)
+    assert measure(push, np.cumsum(push + 0.1 * noise)).empowerment.value == pytest.approx(np.log2(101) / 2, abs=0.1)
 
 
 def test_one_telling_bit_among_many():

@@ -80,10 +80,12 @@ def _tree(moves: Transitions, start: int, steps: int) -> _Tree:
         choice = history[outcomes.origin] * moves.actions + outcomes.action
         observation, weight = moves.world.observation[outcomes.reached], belief[outcomes.origin] * outcomes.probability
         history, first = number_rows(choice, observation)
-        if len(first) > MOST_HISTORIES:
+        growth = math.log(len(first) / len(seen))
+        room = math.floor(math.log(MOST_HISTORIES / len(first)) / growth) if growth else steps
+        if len(first) > MOST_HISTORIES // 50 and step + 1 + room < steps:  # by when the growth has settled
             raise InputError(
                 f"This world has hidden state, and {steps} steps with feedback make more than {MOST_HISTORIES:,} "
-                f"histories. Use at most {step}."
+                f"histories. Use at most {step + 1 + room}."
             )
         choices.append(choice[first])
         chances.append(chance := np.bincount(history, weight).astype(np.float64))

@@ -18,6 +18,7 @@ _CONCENTRATIONS = (0.25, 1.0, 4.0, 16.0, 64.0, 256.0)
 _FEWEST_TO_SPLIT = 6
 # A step left out reads low by as much as one left in reads high. So where counts outweigh the prior, half stays.
 _KEPT = 0.5
+_FOLDS = 64
 
 # A node's steps are `steps[start:end]`. The rest is by concentration: log evidence as a leaf and when split, and the
 # posterior probability of passing through the node.
@@ -28,10 +29,13 @@ _NODE = np.dtype(
 )
 
 
-def fit_trees(streams: Codes, contexts: Sequence[tuple[int, int]], scored: Codes, borders: Codes) -> Fit:
+def fit_trees(
+    streams: Codes, contexts: Sequence[tuple[int, int]], scored: Codes, borders: Codes, places: Codes | None = None
+) -> Fit:
     """A tree for each unit's positions, `scored[borders[u] : borders[u + 1]]`, that predicts the first of `streams`.
 
     It splits on `contexts`, each a stream and a lag. A lone unit's root predicts by the overall frequencies.
+    With `places` in a schedule, a step is held out together with all those in its place.
     """
     count, symbols, roots = len(scored), int(streams.max()) + 2, len(borders) - 1
     frequency = np.bincount(streams[0, scored]) / count
@@ -42,7 +46,11 @@ def fit_trees(streams: Codes, contexts: Sequence[tuple[int, int]], scored: Codes
     made = _grow(streams, np.array(contexts, np.int64), frequency, steps, np.empty_like(steps), tally, nodes, roots)
     evidence, inverse = np.full(roots, -np.inf), np.zeros(streams.shape[1])
     _weigh(nodes[:made], len(contexts), evidence)
-    _hold_out(streams[0], frequency, steps, tally, nodes[:made], evidence, _KEPT, inverse)
+    fold = np.zeros(0 if places is None else streams.shape[1], np.int64)
+    if places is not None:
+        fold[scored] = places % _FOLDS
+    folds = fold, np.zeros((_FOLDS, symbols), np.int64)
+    _hold_out(streams[0], frequency, steps, tally, folds, nodes[:made], evidence, _KEPT, inverse)
     return Fit(evidence, -np.log(inverse[scored]))
 
 
@@ -137,13 +145,24 @@ def _weigh(nodes: Any, deepest: int, evidence: Any) -> None:
 
 @kernel
 def _hold_out(
-    target: Any, frequency: Any, steps: Any, tally: Any, nodes: Any, evidence: Any, kept: float, inverse: Any
+    target: Any,
+    frequency: Any,
+    steps: Any,
+    tally: Any,
+    folds: Any,
+    nodes: Any,
+    evidence: Any,
+    kept: float,
+    inverse: Any,
 ) -> None:
     """Leaving a step out needs no refit: the inverse of its probability is the posterior mean of each leaf's."""
-    counts, used = tally
+    (counts, used), (fold, by_fold) = tally, folds  # a fold's counts by symbol follow their total
     for i, node in enumerate(nodes):
         own = steps[node.start : node.end]
         entries = used[: _count(target, 0, own, tally)]
+        for t in own if len(fold) else own[:0]:
+            by_fold[fold[t], 0] += 1
+            by_fold[fold[t], target[t] + 1] += 1
         for c, concentration in enumerate(_CONCENTRATIONS):
             if i < len(evidence):
                 reached = math.exp(_evidence(node, c) - evidence[i]) / len(_CONCENTRATIONS)
@@ -153,9 +172,13 @@ def _hold_out(
             node.passing[c] = reached - stopping
             if stopping > 1e-15:
                 for t in own:
-                    base, alike = frequency[target[t]], counts[target[t] + 1]
+                    base, alike, total = frequency[target[t]], counts[target[t] + 1], len(own)
+                    if len(fold):
+                        alike, total = alike + 1 - by_fold[fold[t], target[t] + 1], total + 1 - by_fold[fold[t], 0]
                     out = 1 - kept * alike / (alike + concentration + 1)
-                    ratio = base * (len(own) - out + concentration) / (alike - out + concentration * base)
+                    ratio = base * (total - out + concentration) / (alike - out + concentration * base)
                     inverse[t] += stopping * (ratio if i or len(evidence) > 1 else 1.0)
         for entry in entries:
             counts[entry] = 0
+        for t in own if len(fold) else own[:0]:
+            by_fold[fold[t], 0] = by_fold[fold[t], target[t] + 1] = 0

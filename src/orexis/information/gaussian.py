@@ -15,7 +15,7 @@ from scipy.special import ndtr, ndtri
 from orexis.information.history_features import Rows, features, standardise
 from orexis.information.questions import Question
 from orexis.information.series import BINS, MOST_LEVELS, Floats, quantiles
-from orexis.information.tape import Fit, Tape
+from orexis.information.tape import Fit, Tape, repetition
 
 _FEWEST_STEPS = 30
 _FEWEST_STEPS_ALONE = 100
@@ -45,7 +45,7 @@ def fit_gaussians(tape: Tape) -> list[list[Fit]]:
 
     families = [
         [Fit(timeline.totals(gains) - cost * timeline.sizes / len(asked), gains) for cost, gains in each]
-        for each in _regress(offer, ends, scales)
+        for each in _regress(offer, ends, scales, repetition(errors - errors.mean(), timeline.places))
     ]
     if len(timeline.sizes) > 1:
         evidence = np.full((len(scales), tape.levels, len(timeline.sizes)), -np.inf)
@@ -77,11 +77,13 @@ def _scales(values: Floats) -> list[_Scale]:
     ]
 
 
-def _regress(offer: Rows, ends: Sequence[int], scales: Sequence[_Scale]) -> Iterator[list[tuple[float, Floats]]]:
+def _regress(
+    offer: Rows, ends: Sequence[int], scales: Sequence[_Scale], repeats: float = 1
+) -> Iterator[list[tuple[float, Floats]]]:
     """For each scale and level: what the evidence charges, and the gains. A level may use `offer[:end]`."""
     rows = standardise(offer.astype(np.float64))
     count, gram = rows.shape[1], rows @ rows.T
-    price = math.log(len(rows)) + math.log(count) / 2
+    price = repeats * (math.log(len(rows)) + math.log(count) / 2)
     for scale in scales:
         centred = scale.amount - scale.amount.mean()
         found: list[tuple[float, Floats]] = []

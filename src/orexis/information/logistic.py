@@ -27,6 +27,7 @@ class Answers:
     values: Floats
     borders: Codes
     offset: Floats | float = 0.0
+    places: Codes | None = None  # where each falls in a schedule that the units may share
     rivals: int = 1  # questions of its kind, any one of which may take a feature by luck
     trusts_spread: bool = True  # whether the units are enough for their spread to be trusted
 
@@ -63,6 +64,7 @@ class Terms(NamedTuple):
 class Model(NamedTuple):
     terms: Terms
     logits: Floats
+    errors: Rows  # as they would be at the very peak, since score tests magnify what is left of the climb
     covariance: Floats  # of the shared weights
     unit_covariance: Floats  # of each unit's deviations, given the shared weights
     coupling: Floats  # how far each unit's deviations give way as the shared weights grow
@@ -119,7 +121,10 @@ def newton(terms: Terms, answers: Answers) -> Model:
     fitted = np.diff(np.append(0, fits.cumsum())[answers.borders])
     evidence = fitted - (own + common * answers.sizes / len(logits)) / 2
     terms = terms._replace(weights=weights, deviations=deviations)
-    return Model(terms, logits, covariance, unit_covariance, coupling, evidence)
+    left = step.astype(np.float32) @ scaled + np.einsum(
+        "ij,ij->j", answers.by_step(unit_step.astype(np.float32)), weighted
+    )
+    return Model(terms, logits, errors - spread * left, covariance, unit_covariance, coupling, evidence)
 
 
 def held_out(model: Model, answers: Answers) -> Fit:

@@ -50,9 +50,11 @@ def _trees(tape: Tape, check_in: Callable[[], None]) -> Iterator[tuple[int, Fit]
         contexts = Contexts(tape, is_coarse)
         for level, order, cost in contexts.orders():
             check_in()
-            (evidence,), gains = fit_trees(contexts.streams, order, tape.scored, np.array([0, len(tape.scored)]))
+            (evidence,), gains = fit_trees(
+                contexts.streams, order, tape.scored, timeline.borders[[0, -1]], timeline.places
+            )
             share = timeline.sizes / len(gains)
-            yield level, Fit(timeline.totals(gains) + (evidence - gains.sum() - cost) * share, gains)
+            yield level, Fit(timeline.totals(gains) + (-abs(evidence - gains.sum()) - cost) * share, gains)
             if len(share) > 1:
                 alone = fit_trees(contexts.streams, order, tape.scored, timeline.borders)
                 yield level, Fit(alone.evidence - cost * share, alone.gains)

@@ -23,7 +23,7 @@ Offers = Callable[[int, Floats], Rows]
 
 def fit_regressions(tape: Tape, check_in: Callable[[], None]) -> list[list[Fit]]:
     """One family or two, each with a fit for each level."""
-    timeline = tape.timeline
+    timeline, places = tape.timeline, tape.timeline.places
     evidence, gains = np.zeros((tape.levels, len(timeline.sizes))), np.zeros((tape.levels, len(tape.scored)))
     shares = len(timeline.sizes) == 1 and len(tape.scored) <= _MOST_STEPS_FOR_SHARING
     kept: list[tuple[Codes, Floats, list[Rows]]] = []
@@ -31,7 +31,8 @@ def fit_regressions(tape: Tape, check_in: Callable[[], None]) -> list[list[Fit]]
         check_in()
         values = question.answers(tape.target)[tape.scored]
         asked = np.flatnonzero(~np.isnan(values))
-        answers = Answers(values[asked], np.searchsorted(asked, timeline.borders), rivals=len(questions))
+        borders, where = np.searchsorted(asked, timeline.borders), None if places is None else places[asked]
+        answers = Answers(values[asked], borders, places=where, rivals=len(questions))
         if min(answers.values.sum(), len(asked) - answers.values.sum()) < _FEWEST_OF_EACH_ANSWER:
             continue
         offers: list[Rows] = []

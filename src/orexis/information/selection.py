@@ -9,11 +9,13 @@ from scipy.special import expit
 from orexis.information.history_features import Rows, standardise
 from orexis.information.logistic import PRIOR_PRECISION, Answers, Model, Terms, newton
 from orexis.information.series import Floats
+from orexis.information.tape import repetition
 
 _MOST_FEATURES, _MOST_VARYING = 40, 12  # from one offer
 _SPREADS = (0.1, 0.25, 0.6, 1.5)  # tried for a weight that varies between units
 _SLOPES, _THRESHOLDS = (4, 30), np.array([-0.3, -0.15, -0.06, 0, 0.06, 0.15, 0.3], np.float32)  # in the logits' spread
 _STEPS_TO_SHARPEN = 100  # for each weight, since the logits have seen every answer
+_WEIGHT_COST = 3  # nats, roughly
 _PATIENCE = 6  # promising features that may fail before the search ends
 _SHORTLIST = 12  # features that are tried again before the whole offer is
 
@@ -30,9 +32,10 @@ def select(model: Model, offer: Rows, answers: Answers, below: Sequence[Rows]) -
 
     Also gives the most evidence that each unit might still gain from a weight of its own.
     """
-    cost, toll, offers = np.log(len(offer)), np.log(answers.rivals), [offer]
+    choice, toll, offers = np.log(len(offer)), np.log(answers.rivals), [offer]
     most_shared, most_varying = len(model.terms.shared) + _MOST_FEATURES, len(model.terms.varying) + _MOST_VARYING
     while True:
+        cost = choice + (repetition(model.errors, answers.places) - 1) * (choice + _WEIGHT_COST)
         scans = [_promises(model, each, answers, most_varying) for each in offers]
         promises = np.hstack([each.by_kind for each in scans])
         best = np.argsort(-promises.max(axis=0), kind="stable")[:_SHORTLIST]
@@ -51,7 +54,7 @@ def select(model: Model, offer: Rows, answers: Answers, below: Sequence[Rows]) -
             else:
                 break
         if model is before:
-            return model, np.max([each.alone for each in scans], axis=0) - cost
+            return model, np.max([each.alone for each in scans], axis=0) - choice
         offers = [offer, *below]
 
 
@@ -89,7 +92,7 @@ def _learned_precisions(model: Model) -> Floats:
 
 def _promises(model: Model, offer: Rows, answers: Answers, most_varying: int) -> _Promises:
     terms, p = model.terms, expit(model.logits)
-    errors, variance = (answers.values - p).astype(np.float32), (p * (1 - p)).astype(np.float32)
+    errors, variance = model.errors, (p * (1 - p)).astype(np.float32)
     is_short = len(offer) < len(terms.shared)
     overlap = terms.shared @ (offer * variance).T if is_short else (terms.shared * variance) @ offer.T
     slopes, curvatures = answers.scores(errors, variance, offer)

@@ -18,6 +18,7 @@ MEASURES = ("plasticity", "empowerment")
 CUE_PARTS = ("cue_plasticity", "outcome_plasticity")
 LONGEST_SHORT_LOG = 5_000  # steps; a subject with more is fitted alone
 FEWEST_TO_SHARE = 4
+_SCHEDULE = 15  # steps a session; in shorter ones, what happens at each step is the behaviour itself
 _POOL = 50_000  # rows fitted together
 _LONGEST_PART = 300_000  # rows of one subject, which bounds memory
 
@@ -90,7 +91,8 @@ def _timeline(log: Log, rows: Codes, spans: Codes, starts_scored: bool) -> tuple
     scored = np.flatnonzero(is_scored)
     subjects, firsts = np.unique(subject[scored], return_index=True)
     first, end = spans[subject].T
-    return Timeline(opens, step, (rows - first) / (end - first), scored, np.append(firsts, len(scored))), subjects
+    borders, may_share = np.append(firsts, len(scored)), len(subjects) > 1 and len(rows) >= _SCHEDULE * opens.sum()
+    return Timeline(opens, step, (rows - first) / (end - first), scored, borders, bool(may_share)), subjects
 
 
 def _blocks(spans: Codes) -> Iterator[Block]:

@@ -12,6 +12,7 @@ from orexis.information.series import Codes, Floats, Series
 from orexis.logs.symbols import GAP
 
 LONGEST_LAG = 64
+_CHANCE_REPETITION = 1.5
 _MOST_IN_FULL = 4  # channels; of more, only the last few steps are used
 
 
@@ -36,6 +37,7 @@ class Timeline:
     """By row: whether it `opens` a session, its `step` in that, and how much of its subject's log has `elapsed`.
 
     The `scored` rows fall into units, which usually are subjects: unit `u` has `scored[borders[u] : borders[u + 1]]`.
+    If they `may_share_a_schedule`, no unit may learn what comes at a step from the same step of another.
     """
 
     opens: NDArray[np.bool_]
@@ -43,6 +45,11 @@ class Timeline:
     elapsed: Floats
     scored: Codes
     borders: Codes
+    may_share_a_schedule: bool = False
+
+    @property
+    def places(self) -> Codes | None:
+        return self.step[self.scored] if self.may_share_a_schedule else None
 
     @cached_property
     def sizes(self) -> Codes:
@@ -51,6 +58,13 @@ class Timeline:
     def totals(self, values: Floats) -> Floats:
         """By unit, from values by scored row."""
         return np.add.reduceat(values, self.borders[:-1], axis=-1)
+
+
+def repetition(errors: Floats, places: Codes | None) -> float:
+    """How many times over the units repeat each other's errors. Evidence that they share is that much overstated."""
+    if places is None:
+        return 1.0
+    return max(float((np.bincount(places, errors) ** 2).sum() / (errors @ errors + 1e-9)) / _CHANCE_REPETITION, 1.0)
 
 
 class Tape:

@@ -46,7 +46,7 @@ def measure(
     """
     workers, chosen = worker_count(workers), Estimator.named(estimator, history, source_history)
     if window is not None:
-        whole_number("window", window, 2, 10**10)
+        window = whole_number("window", window, 2, 10**10)
     elif within_sessions:
         raise InputError("Windows within sessions need a window's length too.")
     if not isinstance(table, Log):

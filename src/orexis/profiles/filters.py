@@ -18,6 +18,7 @@ from orexis.profiles.simulation import Simulation
 GROWTH = 4  # from one number of particles to the next
 MOST_PARTICLES = GROWTH**10
 _BYTES_PER_THREAD = 2**30
+_MOST_WORK_AGAIN = 10**9  # on rerunning one life: some seconds
 # A mixture of the filter and its larger reserves is a fair predictor. This is the cost, in bits, of a switch in it.
 _SWITCH = 20.0
 
@@ -78,7 +79,9 @@ class Filters:
         work = 0
         while (collapsed := np.flatnonzero(np.isnan(losses[:, -1]))).size and not self.stop[0]:
             missing = np.isnan(losses[collapsed])
-            if self.fixed or lost.particles >= self.most:
+            steps, words = lost.entropy.steps.stop - lost.entropy.all_until, self.simulation.nature.words
+            is_hopeless = GROWTH * lost.particles * steps * (2 + words // 64) > _MOST_WORK_AGAIN
+            if self.fixed or lost.particles >= self.most or is_hopeless:
                 raise self._collapse(lost, lost.entropy.steps[int(missing[0].argmax())])
             lost = lost._replace(particles=min(GROWTH * lost.particles, self.most))
             again, _, (spent,) = self._call(dynamics, [lost], keys[collapsed])

@@ -47,4 +47,4 @@ def profile(
     if window is not None:
         raise InputError("A window is for the curve over the life. Leave it out, or leave out the intervals.")
     request = Request(source, observations, actions, solver)
-    return Profile(source.to_dict() | {"seed": seed}, kind, request.plasticity(kind), *request.empowerment())
+    return Profile(source.to_dict() | {"seed": solver.seed}, kind, request.plasticity(kind), *request.empowerment())

@@ -20,6 +20,7 @@ from orexis.profiles.results import Effort
 
 _FIRST_PARTICLES = 16
 _SMALL_VALUE = 0.05  # bits; anything less is wanted only as precisely as this
+_RARE_LIFE = 3.0  # bits
 _FEWEST_LIFETIMES = 32
 # Work is counted, not timed, so that a seed gives one result. A core does over 100 million units a second.
 _BATCH_WORK = 2_000_000
@@ -75,6 +76,12 @@ class Sampler:
     def _mean(self) -> NDArray[np.float64]:
         return np.asarray(np.sum([level.mean for level in self._levels], axis=0))
 
+    def _variance(self, level: Level) -> NDArray[np.float64]:
+        """Of the two bounds. The sums allow for one rare life that wasn't sampled, so that none looks exact."""
+        variance = level.variance[[LOW, HIGH]]
+        variance[:, self._ends - 1] += _RARE_LIFE**2 / level.lifetimes
+        return variance
+
     def _add_level(self, particles: int, lifetimes: int, work: int) -> None:
         coarser = 0
         if self._levels:
@@ -86,7 +93,7 @@ class Sampler:
 
     def _lifetimes_to_add(self, wanted_margin: float, spare_work: float) -> NDArray[np.float64]:
         """For each level, on the cheapest way to that margin."""
-        variance = np.array([each.variance[[LOW, HIGH]][:, self._judged].mean() for each in self._levels])
+        variance = np.array([self._variance(each)[:, self._judged].mean() for each in self._levels])
         cost = np.array([level.cost for level in self._levels])
         have = np.array([level.lifetimes for level in self._levels])
         allowed = (wanted_margin / margin(1.0, have.min() - 1)) ** 2
@@ -111,8 +118,10 @@ class Sampler:
     def _result(self, tolerance: float) -> Solved:
         levels = self._levels
         low, high = self._mean()[[LOW, HIGH]]
-        errors = np.sqrt(np.sum([level.variance[[LOW, HIGH]] / level.lifetimes for level in levels], axis=0))
+        errors = np.sqrt(np.sum([self._variance(level) / level.lifetimes for level in levels], axis=0))
         below, above = margin(1.0, min(level.lifetimes for level in levels) - 1) * errors
+        # A lower bound that is far below 0 says no more than 0 does.
+        low = np.where((high - low > below + above) & (high > 0), low.clip(0), low)
         # The bounds cross only by chance, and then neither says more than their middle.
         middle = (low + high) / 2
         rows = np.column_stack([middle, np.minimum(low, middle) - below, np.maximum(high, middle) + above])

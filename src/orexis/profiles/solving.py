@@ -26,7 +26,7 @@ MOST_FILTERED_STEPS = 10**6
 _ROUNDING = 1e-12
 
 
-@dataclass(frozen=True)
+@dataclass
 class Solver:
     method: str = "auto"
     precision: float | None = None
@@ -41,10 +41,10 @@ class Solver:
         if self.precision is not None and not (isinstance(self.precision, Real) and 1e-4 <= self.precision < 1):
             raise InputError(f"precision is a share of the value, from 0.0001 to under 1, not {self.precision!r}.")
         if self.particles is not None:
-            whole_number("particles", self.particles, 1, MOST_PARTICLES)
+            self.particles = whole_number("particles", self.particles, 1, MOST_PARTICLES)
             if self.method == "exact":
                 raise InputError("The exact method takes no particles. Leave out one of the two.")
-        whole_number("seed", self.seed, 0, 2**64 - 1)
+        self.seed = whole_number("seed", self.seed, 0, 2**64 - 1)
         worker_count(self.workers)
 
     def solve(self, source: Source, quantities: Sequence[Quantity], name: str, precision: float) -> Solved:

@@ -11,6 +11,7 @@ from orexis.worlds.grid import MOVES, Grid, read_grid
 MOST_CELLS = 1_000_000
 _WALLS = "#█"
 _FLOORS = ". SGsg"  # a start or a goal is ordinary floor
+_ADVICE = "# for a wall and . for floor"
 _MOST_CHARACTERS = 16 * MOST_CELLS
 
 
@@ -30,6 +31,9 @@ def read_maze(drawing: str) -> Grid:
     """A wall fills a cell, or lies between cells as `read_grid` has it, or is drawn with `+--+` and `|`."""
     if len(drawing) > _MOST_CHARACTERS:
         raise InputError(f"A maze can have at most {MOST_CELLS:,} cells.")
+    if _is_open_floor(drawing):
+        _check_characters(dict(enumerate(rows := drawing.splitlines(), 1)), _WALLS + _FLOORS, _ADVICE)
+        return _in_cells([re.sub(f"[{_WALLS}]", "#", row).ljust(max(map(len, rows))) for row in rows if row])
     numbered = enumerate(textwrap.dedent("\n".join(drawing.splitlines())).splitlines(), 1)
     # A drawing needs no frame, so only blank lines above and below it are dropped.
     lines = {number: line.rstrip() for number, line in numbered}
@@ -40,7 +44,7 @@ def read_maze(drawing: str) -> Grid:
     if any(re.fullmatch(r"(\+[- ]+)+\+", line) for line in lines.values()):
         return _between_cells(_without_corners(lines))
 
-    _check_characters(lines, _WALLS + _FLOORS, "# for a wall and . for floor")
+    _check_characters(lines, _WALLS + _FLOORS, _ADVICE)
     has_dots = any("." in line for line in lines.values())
     rows = [re.sub(f"[{_WALLS}]", "#", re.sub("[SGsg]", ".", line)) for line in lines.values() if line or not has_dots]
     width = max(map(len, rows))
@@ -49,11 +53,22 @@ def read_maze(drawing: str) -> Grid:
         number, line = next((number, line) for number, line in lines.items() if len(line) not in (0, usual))
         raise InputError(f"Line {number} has {len(line)} cells, where others have {usual}. Make them equal.")
     rows = [row.ljust(width) for row in rows]
-    if _has_walls_between_cells(rows):
+    if has_dots and _has_walls_between_cells(rows):
         return _between_cells(rows)
     if not any(row[1::2].strip() for row in rows):  # typed with a space between cells
         rows = [row[::2] for row in rows]
     return _in_cells(rows)
+
+
+def _is_open_floor(drawing: str) -> bool:
+    """Whether it has no frame and only spaces for floor, so that every space counts, at the edges too."""
+    drawn = [line.strip() for line in drawing.splitlines() if line.strip()]
+    if (
+        not drawn or re.search(r"[.+]", drawing) or re.match(r"\n +\S.*\n +\Z", drawing, re.DOTALL)
+    ):  # or is indented code
+        return False
+    frame = f"[{_WALLS}]{{3,}}|[{_WALLS}]( [{_WALLS}]){{2,}}"
+    return not any(re.fullmatch(frame, line) and len(line) == max(map(len, drawn)) for line in (drawn[0], drawn[-1]))
 
 
 def _check_characters(lines: dict[int, str], allowed: str, advice: str) -> None:

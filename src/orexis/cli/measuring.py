@@ -36,7 +36,9 @@ def measure(
     missing: Annotated[Columns, _option("[COL=]CODE", "A code for a missed step. Bare, it is an action's.")] = None,
     categorical: Annotated[Columns, _option("COL", "Its numbers are only labels.")] = None,
     forced: Annotated[str | None, _option("FLAG", "True where the action was imposed: history, not scored.")] = None,
-    where: Annotated[str | None, _option("EXPR", "Keep these rows, such as \"trial > 10 and drug = 'none'\".")] = None,
+    where: Annotated[
+        list[str] | None, _option("EXPR", "Keep these rows, such as \"trial > 10 and drug = 'none'\".")
+    ] = None,
     join: Annotated[list[Path] | None, _option("FILE", "Add its columns, matched on those in both.")] = None,
     pattern: Annotated[str | None, _option("TEXT", "Make columns of file names, such as '{rat}_day{day}'.")] = None,
     group: Annotated[Columns, _option("COL", "Compare these groups of subjects.")] = None,

@@ -11,7 +11,7 @@ from orexis.logs.episodes import holds_episodes, read_episodes
 from orexis.logs.matlab import read_matlab
 from orexis.logs.nwb import read_nwb
 from orexis.logs.records import read_json, read_parquet
-from orexis.logs.source import Source, folded
+from orexis.logs.source import Source, folded, keys
 from orexis.logs.text import TextFile, text_rows
 from orexis.logs.workbook import read_workbook, sheet_rows
 
@@ -32,7 +32,10 @@ def open_files(paths: Sequence[Path], of_steps: Sequence[str], of_places: Sequen
     """One source a file or, if the files are wide matrices with one for each role, one source in all."""
     wanted = [*of_steps, *of_places]
     if len(paths) < 2 or not (names := _roles_of(paths, wanted) if wanted else _wide_names(paths)):
-        return [open_file(path, of_steps, of_places) for path in paths]
+        sources = [open_file(path, of_steps, of_places) for path in paths]
+        if sources[1:] and of_steps and not keys(of_steps) & keys(sources[0].names) and (names := _wide_names(paths)):
+            raise InputError(f"These files are matrices, so each role names a file: {' or '.join(names)}.")
+        return sources
     matrices = []
     for name, path in zip(names, paths, strict=True):
         with _reading(path):

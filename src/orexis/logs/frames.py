@@ -28,6 +28,9 @@ class Frame:
             raise InputError(
                 f"A table is a path, a list of paths, a data frame or a dict of arrays, not {type(table).__name__}."
             )
+        if hasattr(table, "reset_index"):  # pandas
+            levels = [name for name in table.index.names if name is not None and name not in table.columns]
+            table = table.reset_index(levels) if levels else table
         keys = list(table if isinstance(table, Mapping) else table.columns)
         loaded = set(to_load([str(key) for key in keys], wanted and [*wanted, *self.implied.values()]))
         self.names: list[str] = []

@@ -19,7 +19,7 @@ _SESSION = "struct"
 _LAYOUTS = ("rows", "columns")  # which of a matrix's axes runs over subjects
 _OBJECTS = (
     "Only MATLAB can read its table, string and categorical objects: use writetable, or convert them with "
-    "table2struct and cellstr."
+    "table2struct and cellstr. Convert a sparse matrix with full."
 )
 
 
@@ -38,7 +38,14 @@ def read_matlab(path: Path, part: str, of_steps: Sequence[str], of_places: Seque
     [structs] = found.values()
     if len(structs) == 1 and (names := _whole_matrices(structs[0], of_steps)):
         return _from_matrices(structs[0], names, _is_transposed(structs[0], names, path, part), wanted)
-    return _from_structs(structs, keys(of_steps), wanted)
+    frame = _from_structs(structs, keys(of_steps), wanted)
+    widths = {sum(whole_name(folded(part)) == folded(name) for part in frame.names) for name in of_steps}
+    if len(of_steps) > 1 and len(widths) == 1 and (width := widths.pop()) > 1:
+        raise InputError(
+            f"{of_steps[0]!r} and {of_steps[1]!r} each hold {width:,} runs of values side by side. If those are "
+            f"sessions, save each in a struct of its own. If they are one trial's parts, name them: '{of_steps[0]}[0]'."
+        )
+    return frame
 
 
 def _from_structs(structs: Sequence[Struct], steps: set[str], wanted: Sequence[str]) -> Frame:
@@ -76,6 +83,8 @@ def _column(values: dict[int, Any], trials: dict[int, int]) -> Column:
         array, rows = _array(list(value) if is_vector and isinstance(value, str) else value), trials[number]
         if not is_vector or not array.size:
             array = np.broadcast_to(array.item() if array.size else np.nan, rows)
+        if isinstance(value, np.ndarray) and value.ndim > 2:
+            raise InputError(f"has {value.ndim} dimensions. Save a struct for each session, with a vector of trials.")
         array = np.atleast_1d(array.T if array.ndim == 2 and len(array) != rows else array)
         if len(array) != rows:
             where = f" in struct {number:,}" if len(values) > 1 else ""

@@ -11,13 +11,13 @@ from orexis.logs.columns import Columns, Table
 from orexis.logs.expressions import mentioned, rows_where
 from orexis.logs.joining import join_to
 from orexis.logs.log import Log
-from orexis.logs.sessions import by_flag, by_visit
+from orexis.logs.sessions import by_flag, by_visit, files_overlap, starts_flagged_by
 from orexis.logs.source import folded, whole_name
 from orexis.logs.stream import Stream
 from orexis.logs.symbols import Symbols, joined
 from orexis.logs.timeline import Mask
 from orexis.logs.traits import covariate_of, group_of
-from orexis.logs.values import read_labels, read_values
+from orexis.logs.values import holds, read_labels, read_values
 
 Names = str | Sequence[str] | None
 # Codes for the action columns, each as CODE or COLUMN=CODE; or a mapping from a column to its codes.
@@ -35,7 +35,7 @@ class Roles(TypedDict, total=False):
     missing: Missing
     categorical: Names
     forced: str | None
-    where: str | None
+    where: Names
     join: Table | Sequence[Table] | None
     pattern: str | None
     group: Names
@@ -55,7 +55,7 @@ def read_log(
     missing: Missing = None,
     categorical: Names = None,
     forced: str | None = None,
-    where: str | None = None,
+    where: Names = None,
     join: Table | Sequence[Table] | None = None,
     pattern: str | None = None,
     group: Names = None,
@@ -65,6 +65,8 @@ def read_log(
 
     `session_start`, `forced` and `where` each take a flag column or an expression, such as `trial > 10`.
     """
+    if isinstance(where, list | tuple) and all(isinstance(each, str) for each in where):
+        where = " and ".join(f"({each})" for each in where) or None
     of_steps = [name for role in (action, observation, cue) for name in _listed(role)]
     of_places = [name for role in (subject, session, order, group, covariate) for name in _listed(role)]
     for option, expression in {"session_start": session_start, "forced": forced, "where": where}.items():
@@ -110,13 +112,20 @@ def read_log(
         numbers = {name: each for name, each in read.items() if not isinstance(each, Symbols)}
         return Stream.of(" / ".join(named[role]), symbols, numbers)
 
-    excluded = None if (kept := flagged("where", where)) is None else ~kept
+    excluded = None if (kept := flagged("where", None if where is None else str(where))) is None else ~kept
     did, saw, shown = stream("action"), stream("observation"), stream("cue") if parts["cue"] else None
     who = joined([*map(columns.identities, named["subject"])] or [Symbols.constant("all", columns.rows)])
-    sitting = _sessions(columns, _listed(session), who, is_ordered=bool(_listed(order)))
     positions = columns.positions(named["order"][0]) if named["order"] else None
-    if (starts := flagged("session_start", session_start)) is not None:
-        sitting = by_flag(who, sitting, positions, starts)
+    flags = {name: starts_flagged_by(columns.identities(name), name) for name in _listed(session)}
+    ids = [name for name, starts in flags.items() if starts is None]
+    notes += [f"{name!r} is read as a flag at each session's border." for name in flags if name not in ids]
+    sitting = _sessions(columns, ids, who, is_ordered=bool(_listed(order)))
+    if positions is not None and columns.files[1:] and files_overlap(who, sitting, positions, columns.filenames()):
+        sitting = joined([sitting, columns.filenames()])
+        notes.append("The order restarts in each file, so each is a session of its own.")
+    for starts in (*flags.values(), flagged("session_start", session_start)):
+        sitting = sitting if starts is None else by_flag(who, sitting, positions, starts)
+    notes += _unmatched(columns, misses, parts)
     return Log.of(
         subject=who,
         session=sitting,
@@ -159,7 +168,23 @@ def _miss_codes(missing: Missing, parts: Mapping[str, list[str]]) -> dict[str, s
     codes: dict[str, set[str]] = {folded(name): set() for names in parts.values() for name in names}
     for column, code in pairs:
         if not (meant := [name for name in codes if folded(column) in (name, whole_name(name))]):
-            raise InputError(f"A miss code is given for {column!r}, which isn't an action or observation, or a cue.")
+            raise InputError(
+                f"A miss code is given for {column!r}, which isn't an action or observation, or a cue. "
+                "To leave out rows by another column, use --where."
+            )
         for name in meant:
             codes[name].add((labels.symbol(code) or "").casefold())
     return codes
+
+
+def _unmatched(columns: Columns, misses: Mapping[str, set[str]], parts: Mapping[str, list[str]]) -> list[str]:
+    """Notes on the miss codes that match nothing, which may be mistyped or meant for another column."""
+    found: dict[str, bool] = {}
+    for name in (name for names in parts.values() for name in names):
+        for code in misses[folded(name)] - {""}:
+            found[code] = found.get(code, False) or holds(columns, name, code)
+    return [
+        f"The miss code {code!r} never occurs. A bare code applies to the actions; for another column, give COL={code}."
+        for code in sorted(found)
+        if not found[code]
+    ]

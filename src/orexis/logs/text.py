@@ -19,12 +19,13 @@ from orexis.logs.numbers import as_numbers
 from orexis.logs.source import keys
 from orexis.logs.symbols import Symbols
 
-_SEPARATORS = ",;\t|"
+_SEPARATORS = ",;\t| "
 _LONGEST_CELL = 2**26
 # Starting DuckDB takes as long as reading this many bytes row by row, and it is slow to plan for many columns.
 _LONG_FILE = 4_000_000
 _MOST_COLUMNS = 200
 _GZIP_RATIO = 8
+_FEWEST_SWALLOWED = 3  # lines
 
 _reader = partial(csv.reader, skipinitialspace=True)
 
@@ -45,7 +46,8 @@ class TextFile(Grid):
             super().__init__(header.cells, of_steps, of_places)
             self.commas_expected = header.separator == ";"
             size = path.stat().st_size * (_GZIP_RATIO if path.suffix == ".gz" else 1)
-            if size < _LONG_FILE or len(self.names) > _MOST_COLUMNS or not self._load_long(path, header, top):
+            is_bulk = size >= _LONG_FILE and len(self.names) <= _MOST_COLUMNS and header.separator != " "
+            if not is_bulk or not self._load_long(path, header, top):
                 self.load(_rows(chain(top[header.line :], rest), header.separator, header.line))
 
     def symbols(self, column: int) -> Symbols:
@@ -97,16 +99,31 @@ def _rows(lines: Iterator[str], separator: str, lines_above: int) -> Iterator[li
     # Strict, or a quote that is never closed would silently take in the rows after it.
     reader = _reader(lines, delimiter=separator, strict=True)
     try:
-        yield from reader
+        line = 0
+        for row in reader:
+            if reader.line_num > line + _FEWEST_SWALLOWED and _swallows_rows(row, separator):
+                raise InputError(
+                    f'a quote (") on line {lines_above + line + 1:,} takes the rows down to line '
+                    f"{lines_above + reader.line_num:,} into one cell. Remove it, or close it in its own cell."
+                )
+            line = reader.line_num
+            yield row
     except csv.Error:
         line = lines_above + reader.line_num
         raise InputError(f"a quote (\") isn't closed at the end of its cell, by line {line:,}.") from None
+
+
+def _swallows_rows(row: list[str], separator: str) -> bool:
+    inner = [line for cell in row for line in cell.splitlines()[1:-1]]
+    return len(row) > 1 and sum(line.count(separator) == len(row) - 1 for line in inner) >= max(len(inner) / 2, 1)
 
 
 def _find_header(top: list[str], wanted: set[str]) -> _Header:
     """Takes the separator that reveals the most `wanted` columns, and then the one that splits the most rows alike."""
     found: list[tuple[tuple[int, int, int], _Header]] = []
     for separator in _SEPARATORS:
+        if separator == " " and any(alike > len(top) / 2 for (_, alike, _), _ in found):
+            break  # spaces separate only where nothing else does
         reader = _reader(top, delimiter=separator)
         rows, lines = zip(*((row, reader.line_num) for row in reader), strict=True)
         i, named = find_header(rows, wanted)

@@ -22,6 +22,7 @@ Words = Counter[str]  # rows, by the word that they hold
 _SAMPLE = 4096
 _MOST_CODES = 50_000
 _THOUSANDS = re.compile(r"[+-]?[0-9]{1,3}([.,][0-9]{3})+([.,][0-9]+)?")
+_UNITS = re.compile(r" ?[$€£¥%] ?")
 _LARGEST_EXACT = 2**53
 
 
@@ -83,6 +84,15 @@ def read_numbers(
     return numbers, words
 
 
+def holds(columns: Columns, name: str, code: str) -> bool:
+    """Whether a folded label occurs in the column."""
+    numbers, words = read_numbers(columns, name)
+    with suppress(ValueError):
+        if equals(numbers, float(code.replace(",", "."))).any():
+            return True
+    return code in {(labels.symbol(word) or "").casefold() for word in words}
+
+
 def equals(numbers: Numbers, typed: float) -> Mask:
     """A typed 0.1 also matches the 0.1 of a file in single precision."""
     with np.errstate(over="ignore"):
@@ -98,7 +108,7 @@ def _parsed(written: tuple[str, ...], misses: Collection[str]) -> tuple[Numbers,
         if labels.is_number(label):
             numbers[i] = float(label)
         elif (symbol := labels.symbol(label)) is not None and symbol.casefold() not in misses:
-            others[i] = symbol
+            others[i] = _UNITS.sub("", symbol)
     for i, label in zip(others, with_points(list(others.values()), commas_expected=False), strict=True):
         numbers[i], is_word[i] = (
             (float(label), False) if labels.is_number(label) or labels.is_padded(label) else (np.nan, True)

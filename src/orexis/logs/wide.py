@@ -19,8 +19,9 @@ from orexis.logs.source import folded
 from orexis.logs.symbols import GAP, Symbols
 
 _FEWEST_UNASKED = 8  # with fewer trials, files look wide only if the roles name them
+_TRANSPOSED = "its columns seem to be subjects. Transpose it, to a row a subject and a column a trial."
 _NUMBERED = re.compile(r"([^0-9]*?)([0-9]+)(?:\.0+)?([^0-9]*)")
-_SUBJECT = re.compile(r"(s|p|id|sub|subj|subject|participant|person|animal|mouse|rat|fly)[ _.-]?(id|no|number|name)?")
+_SUBJECT = re.compile(r"(s|p|m|id|sub|subj|subject|participant|person|animal|mouse|rat|fly)[ _.-]?(id|no|number|name)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,10 @@ def read_matrix(name: str, rows: Iterator[list[str]]) -> Matrix:
     header = [cell.strip() for cell in top[start]]
     if numbered := _numbered(header):
         if _SUBJECT.fullmatch(folded(header[min(numbered)]).rstrip("0123456789")) or "trial" in map(folded, header):
-            raise InputError("its columns seem to be subjects. Transpose it, to a row a subject and a column a trial.")
+            raise InputError(_TRANSPOSED)
         cells, written = _coded(row for row in chain(top[start + 1 :], rows) if any(row) and row != top[start])
+        if min(numbered.values()) > 1 and len(cells) > len(numbered):
+            raise InputError(f"{_TRANSPOSED} If they are trials, number them from 1.")
         if (cells[:, len(header) :] != 0).any():
             raise InputError("a row has more cells than the header has names, so its columns may be shifted.")
         cells = np.pad(cells, [(0, 0), (0, max(len(header) - cells.shape[1], 0))])
@@ -139,7 +142,10 @@ def _numbered(header: Sequence[str]) -> dict[int, int]:
     numbers = {i: int(match[2]) for i, match in matches.items() if (match[1], match[3]) == families[0][0]}
     if families[0][0] == ("", ""):
         counts_up = len(numbers) > 2 and all(a < b for a, b in pairwise(numbers.values()))
-        return numbers if counts_up else {}
+        is_reordered = (
+            len(numbers) > _FEWEST_UNASKED and (np.diff(sorted(numbers.values())) == 1).all()
+        )  # as text sorts
+        return numbers if counts_up or is_reordered else {}
     if len(set(numbers.values())) < len(numbers) or (len(families) > 1 and families[0][1] == families[1][1]):
         return {}
     return numbers
@@ -173,11 +179,11 @@ def _identities(codes: NDArray[np.int32], written: Sequence[str]) -> list[str | 
 
 
 def _with_unnamed_ids(matrices: Sequence[Matrix]) -> Sequence[Matrix]:
-    """With no header, a first column holds ids if every file has the same ones, each once, and they aren't trials'."""
+    """With no header, a first column holds ids if every file has the same ones, and they aren't trials'."""
     if any(matrix.trials for matrix in matrices) or len(matrices[0].cells) < 3:
         return matrices
     firsts = [_identities(matrix.cells[:, 0], matrix.labels) for matrix in matrices]
-    if any(len(set(ids)) < len(ids) or set(ids) != set(firsts[0]) for ids in firsts):
+    if any(ids != firsts[0] and (len(set(ids)) < len(ids) or set(ids) != set(firsts[0])) for ids in firsts):
         return matrices
     if any(np.isin(matrix.cells[:, 0], matrix.cells[:, 1:]).all() for matrix in matrices):
         return matrices

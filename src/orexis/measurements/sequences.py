@@ -5,6 +5,8 @@ from collections.abc import Sized
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from orexis.classical.sequences import coded
 from orexis.core.errors import InputError
 from orexis.core.estimate import Estimate
@@ -60,6 +62,8 @@ def transfer_entropy(
     `estimator` may be plugin, which takes `history` and `source_history` (1 each), or ctw, with `history` (3).
     """
     chosen, workers = Estimator.named(estimator, history, source_history), worker_count(workers)
+    # MATLAB has only matrices.
+    source, target = (x[0] if isinstance(x, np.ndarray) and x.shape[:-1] == (1,) else x for x in (source, target))
     for name, each in {"source": source, "target": target}.items():
         if not isinstance(each, Sized) or isinstance(each, str) or getattr(each, "ndim", 1) == 0:
             raise InputError(f"The {name} must be a sequence, such as a list or an array, not {type(each).__name__}.")
@@ -76,5 +80,7 @@ def transfer_entropy(
 
     log = read_log({"target": target, "source": source}, action="target", observation="source")
     (rate,) = subject_rates(log, False, workers, lambda done: None, ["plasticity"])["plasticity"]
+    if not rate.freedom:
+        raise InputError("The sequences need at least two steps that follow a known one.")
     found = rate.estimate(math.log2(min(alphabet_of(log.action), alphabet_of(log.observation))))
     return TransferEntropy(found.value, found.low, found.high, rate.p_value, sum(log.dropped.values()), chosen)

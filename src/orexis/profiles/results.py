@@ -39,19 +39,8 @@ class Effort:
         return said if self.is_precise else f"{said} It fell short of the precision asked for, so quote its interval."
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Information(Result):
-    """Plasticity or empowerment, in bits. `low` and `high` equal an exact `value`."""
-
-    name: str
-    source: str
-    observations: Interval
-    actions: Interval
+class Estimated:
     estimate: Estimate
-    steps: range
-    by_step: NDArray[np.float64]  # a row (value, low, high) for each of `steps`
-    bound: float
-    effort: Effort
 
     @property
     def value(self) -> float:
@@ -64,6 +53,21 @@ class Information(Result):
     @property
     def high(self) -> float:
         return self.estimate.high
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Information(Estimated, Result):
+    """Plasticity or empowerment, in bits. `low` and `high` equal an exact `value`."""
+
+    name: str
+    source: str
+    observations: Interval
+    actions: Interval
+    estimate: Estimate
+    steps: range
+    by_step: NDArray[np.float64]  # a row (value, low, high) for each of `steps`
+    bound: float
+    effort: Effort
 
     @property
     def method(self) -> str:
@@ -154,24 +158,12 @@ class Profile(Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Potential(Result):
+class Potential(Estimated, Result):
     """The most that any candidate has. `best` names that candidate."""
 
     estimate: Estimate
     best: Any
     candidates: Mapping[Any, Information]
-
-    @property
-    def value(self) -> float:
-        return self.estimate.value
-
-    @property
-    def low(self) -> float:
-        return self.estimate.low
-
-    @property
-    def high(self) -> float:
-        return self.estimate.high
 
     def to_dict(self) -> dict[str, Any]:
         listed = [{"name": str(name)} | each.estimate.to_dict() for name, each in self.candidates.items()]

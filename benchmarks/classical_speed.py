@@ -12,7 +12,7 @@ import numpy as np
 import pyinform
 from directed_information.compute_DI_MI import compute_DI_MI
 
-from orexis.classical.plugin import plugin_rate
+import orexis
 from orexis.classical.sequences import coded
 from orexis.classical.weighting import ctw_rate
 
@@ -25,27 +25,29 @@ def noisy_copy(steps, delay):
     return source, np.roll(source, delay) ^ (rng.random(steps) < 0.1)
 
 
-def timed(work, repeats):
-    """The result, and the least CPU time."""
-    times = []
-    for _ in range(repeats):
-        started, result = time.process_time(), work()
-        times.append(time.process_time() - started)
-    return result, min(times)
+def timed(repeats, *works):
+    """Each one's result and least time. They take turns."""
+    results, times = {}, {work: [] for work in works}
+    for work in works * repeats:
+        started, results[work] = time.perf_counter(), work()
+        times[work].append(time.perf_counter() - started)
+    return [(results[work], min(times[work])) for work in works]
 
 
-def plugin(source, target, history):
-    codes = coded(target, "target"), coded(source, "source")
-    return plugin_rate(*codes, history=history, source_history=1, delay=1)
+def plugin(source, target, history, workers=1):
+    return orexis.transfer_entropy(source, target, estimator="plugin", history=history, workers=workers).value
 
 
 def compare_plugin():
     given = {dtype: [each.astype(dtype) for each in noisy_copy(10**7, 1)] for dtype in DTYPES}
     print("Plug-in, 10,000,000 binary samples: milliseconds on one thread, and times as fast as pyinform")
-    print(f"{'History':>7}{'pyinform':>10}", *(f"{dtype.__name__:>13}" for dtype in DTYPES))
+    print(f"{'History':>7}{'pyinform':>10}", *(f"{dtype.__name__:>13}" for dtype in DTYPES), " int64, threads")
     for history in range(1, 9):
-        theirs, their_seconds = timed(partial(pyinform.transfer_entropy, *given[np.int32], history), 9)
-        runs = [timed(partial(plugin, *given[dtype], history), 9) for dtype in DTYPES]
+        works = [partial(plugin, *given[dtype], history) for dtype in DTYPES]
+        works.append(partial(plugin, *given[np.int64], history, None))
+        (theirs, their_seconds), *runs = timed(
+            15, partial(pyinform.transfer_entropy, *given[np.int32], history), *works
+        )
         np.testing.assert_allclose([ours for ours, _ in runs], theirs, rtol=1e-9)
         cells = (f"{1e3 * seconds:7.1f}{their_seconds / seconds:5.1f}×" for _, seconds in runs)
         print(f"{history:7}{1e3 * their_seconds:10.1f}", *cells)
@@ -54,8 +56,8 @@ def compare_plugin():
 def compare_weighting():
     source, target = noisy_copy(10**5, 0)
     with contextlib.redirect_stderr(io.StringIO()):  # its progress bars
-        (running_sum, _, _), their_seconds = timed(partial(compute_DI_MI, source, target, 2, 3, "E3", 0), 1)
-    ours, seconds = timed(lambda: ctw_rate(coded(target, "target"), coded(source, "source"), depth=3, delay=0), 5)
+        [((running_sum, _, _), their_seconds)] = timed(1, partial(compute_DI_MI, source, target, 2, 3, "E3", 0))
+    [(ours, seconds)] = timed(5, lambda: ctw_rate(coded(target, "target"), coded(source, "source"), depth=3, delay=0))
     print(f"\nContext-tree weighting, 100,000 samples, depth 3: {1e3 * seconds:.1f} ms against {their_seconds:.1f} s,")
     difference = abs(ours - running_sum[-1] / len(running_sum))
     print(f"or {their_seconds / seconds:,.0f} times as fast. The estimates differ by {difference:.0e} bits.")

@@ -11,8 +11,9 @@ from orexis.classical.sequences import coded
 from orexis.core.errors import InputError
 from orexis.core.estimate import Estimate
 from orexis.core.result import Result, Summary
-from orexis.core.threads import worker_count
+from orexis.core.threads import spread, worker_count
 from orexis.information.roles import alphabet_of
+from orexis.information.series import Codes
 from orexis.information.subject_rates import subject_rates
 from orexis.logs.reading import read_log
 from orexis.measurements.estimators import Estimator
@@ -70,7 +71,9 @@ def transfer_entropy(
     if len(source) != len(target):
         raise InputError(f"The sequences differ in length: the source has {len(source)} and the target {len(target)}.")
     if chosen.is_classical:
-        sent, received = coded(source, "source"), coded(target, "target")
+        both: list[Codes] = []
+        spread(lambda given: coded(*given), [(source, "source"), (target, "target")], workers, both.append)
+        sent, received = both
         if math.isnan(value := chosen.counted(received, sent, 1, None, workers)):
             raise InputError("No step has a whole history without a gap. Use a shorter history, or longer sequences.")
         has_gaps = min(sent.min(), received.min()) < 0

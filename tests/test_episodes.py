@@ -156,7 +156,7 @@ def test_a_damaged_minari_episode_is_named(collected):
     with h5py.File(folder / "data/main_data.hdf5", "a") as file:
         file["episode_2/observations"].resize((1,))
     with pytest.raises(InputError, match="episode 2's observations have 1 rows"):
-        read_episodes(folder, [])
+        read_episodes(folder)
 
 
 def write_flat(path, episodes, leave_out=(), shown=np.array):

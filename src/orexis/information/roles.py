@@ -28,8 +28,7 @@ def role_of(log: Log, stream: Stream | None, rows: Codes) -> Role:
     if stream is None:
         return Role([], [])
     parts, views = [labelled(each.codes[rows]) for each in stream.parts or [stream.symbols]], []
-    subject = log.subject.codes[rows]
-    follows = (np.diff(subject) == 0) & (np.diff(log.session.codes[rows]) == 0) & (np.diff(log.step[rows]) == 1)
+    subject, follows = log.subject.codes[rows], log.follows(rows)[1:]
     for numbers in (each[rows] for each in stream.numbers.values()):
         if (changes := _changes(numbers, follows)) is not None:
             views.append(numeric(numbers))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from orexis.core.numbering import Indices, ragged
 from orexis.information.gains import CheckIn, Levels, Term, gains_within_sessions, run_jobs
 from orexis.information.rate import UNKNOWN, Rate, joined_rate, rates_of
 from orexis.information.roles import Role, role_of
@@ -24,24 +25,22 @@ _LONGEST_PART = 300_000  # rows of one subject, which bounds memory
 
 
 class Block(NamedTuple):
-    """Rows that are fitted together: `first[i]:end[i]` of each of its `subjects`."""
+    """Rows that are fitted together: `first[i]:end[i]` for each of its subjects."""
 
-    subjects: Codes
-    first: Codes
-    end: Codes
+    first: Indices
+    end: Indices
 
 
 def subject_rates(
     log: Log, simultaneous: bool, workers: int, advance: Callable[[float], None], measures: Sequence[str] = MEASURES
 ) -> dict[str, list[Rate]]:
     """By the name of a measure or of one of its parts. `advance` is told the share of the work just finished."""
-    spans = np.array([(each.start, each.stop) for each in log.subjects()])
+    spans = log.spans()
     found: dict[str, list[list[tuple[Rate, int]]]] = defaultdict(lambda: [[] for _ in spans])
 
     def work(job: tuple[Block, str], check_in: CheckIn) -> tuple[int, list[tuple[str, int, Rate, int]]]:
         block, measure = job
-        sizes = block.end - block.first
-        rows = np.arange(sizes.sum()) + np.repeat(block.first - sizes.cumsum() + sizes, sizes)
+        _, rows = ragged(block.first, block.end - block.first)
         starts_scored = log.cue is not None or (measure == "empowerment" and not simultaneous)
         timeline, subjects = _timeline(log, rows, spans, starts_scored)
         if not len(subjects):
@@ -83,8 +82,8 @@ def _terms(log: Log, rows: Codes, measure: str, simultaneous: bool) -> tuple[lis
 def _timeline(log: Log, rows: Codes, spans: Codes, starts_scored: bool) -> tuple[Timeline, Codes]:
     """With the subjects that are its units. A chosen step is scored if the one before it is known."""
     subject, step = log.subject.codes[rows], log.step[rows].astype(np.int64)
-    opens = (np.diff(subject, prepend=-1) != 0) | (np.diff(log.session.codes[rows], prepend=-1) != 0)
-    is_scored = np.where(opens, starts_scored & (step == 0), np.diff(step, prepend=0) == 1)
+    opens = log.opens(rows)
+    is_scored = log.follows(rows) | (opens & starts_scored & (step == 0))
     for unchosen in (log.forced, log.resets):
         if unchosen is not None:
             is_scored &= ~unchosen[rows]
@@ -95,14 +94,14 @@ def _timeline(log: Log, rows: Codes, spans: Codes, starts_scored: bool) -> tuple
     return Timeline(opens, step, (rows - first) / (end - first), scored, borders, bool(may_share)), subjects
 
 
-def _blocks(spans: Codes) -> Iterator[Block]:
+def _blocks(spans: Indices) -> Iterator[Block]:
     first, end = spans.T
     short = np.flatnonzero(end - first <= LONGEST_SHORT_LOG)
     short = short if len(short) >= FEWEST_TO_SHARE else short[:0]
     for subject in np.setdiff1d(np.arange(len(spans)), short):
         parts = -(-(end - first)[subject] // _LONGEST_PART)
         borders = np.linspace(first[subject], end[subject], parts + 1).round().astype(np.int64)
-        yield from (Block(np.array([subject]), borders[i : i + 1], borders[i + 1 : i + 2]) for i in range(parts))
+        yield from (Block(borders[i : i + 1], borders[i + 1 : i + 2]) for i in range(parts))
     # Dealt in turn, so that groups whose labels sort together aren't pooled apart.
     pools = -(-(end - first)[short].sum() // _POOL)
-    yield from (Block(each, first[each], end[each]) for each in (short[i::pools] for i in range(pools)))
+    yield from (Block(first[each], end[each]) for each in (short[i::pools] for i in range(pools)))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from orexis.core.errors import InputError, unknown
+from orexis.core.errors import InputError, some, unknown
 from orexis.logs import labels
 from orexis.logs.columns import Columns
 from orexis.logs.symbols import GAP, Symbols, stacked
@@ -45,7 +45,7 @@ class Comparer:
         held = values.labels if isinstance(values, Symbols) else ["many numbers"]
         if not isinstance(values, Symbols) or any(label.casefold() not in labels.FLAGS for label in held):
             raise InputError(
-                f"Column {operand.text!r} holds {labels.some(held)}, so it is no flag of 0 and 1, true and false, or "
+                f"Column {operand.text!r} holds {some(held)}, so it is no flag of 0 and 1, true and false, or "
                 "yes and no. Compare it with a value."
             )
         return values.lookup([labels.FLAGS[label.casefold()] for label in held], False)
@@ -98,7 +98,7 @@ class Comparer:
             return values.lookup(matching, False)
         if not labels.is_number(symbol) and iso_time(value.text) is not None:
             return self.ordered(np.equal, column, value)
-        unseen = f"Column {column.text!r} never holds {value.text!r}, only {labels.some(values.labels) or 'blanks'}."
+        unseen = f"Column {column.text!r} never holds {value.text!r}, only {some(values.labels) or 'blanks'}."
         if value.may_be_column and value.kind != "either" and not labels.is_number(symbol):
             raise InputError(f"{unseen} {unknown('column', value.text, self._columns.names)}")
         self.unseen.append(unseen)
@@ -137,9 +137,7 @@ class Comparer:
         if not words or not np.isnan(numbers).all():
             return numbers
         if not min(words)[0].isdigit():
-            raise InputError(
-                f"Column {operand.text!r} holds {labels.some(sorted(words))}, which have no size to compare."
-            )
+            raise InputError(f"Column {operand.text!r} holds {some(sorted(words))}, which have no size to compare.")
         return self._columns.positions(operand.text)
 
 

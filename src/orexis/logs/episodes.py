@@ -28,8 +28,8 @@ def holds_episodes(path: Path) -> bool:
         return _is_flat(file) or any(_EPISODE.fullmatch(name) for name in file)
 
 
-def read_episodes(path: Path, wanted: Sequence[str] = ()) -> Source:
-    """Every column is read, whichever are `wanted`, since the format gives them roles."""
+def read_episodes(path: Path) -> Source:
+    """Every column is read, since the format gives them roles."""
     if path.is_dir() and not (path := _data_folder(path) / _MAIN_FILE).is_file():
         raise InputError("it isn't stored as HDF5. In Python, pass `minari.load_dataset(...)` in place of the path.")
     with _opened(path) as file:

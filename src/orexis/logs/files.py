@@ -61,7 +61,7 @@ def open_file(path: Path, of_steps: Sequence[str], of_places: Sequence[str]) -> 
             case "nwb":
                 return read_nwb(file, part, wanted)
             case "hdf5" | "folder" if holds_episodes(file):
-                return read_episodes(file, wanted)
+                return read_episodes(file)
             case "folder":
                 raise InputError(f"it is a folder. Name its files, as in {file / '*.csv'}.")
             case "pickle":

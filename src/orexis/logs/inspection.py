@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from orexis.core.errors import InputError
+from orexis.core.errors import InputError, some
 from orexis.core.result import Result, Summary, counted
 from orexis.logs import labels
 from orexis.logs.columns import Columns, Table
@@ -69,7 +67,7 @@ class Inspection(Result):
         notes = [f"First trials, as {' → '.join(self.trials[0])}:"] if self.trials else []
         notes += [f"  {' → '.join(trial.values())}" for trial in self.trials]
         for name, codes in self.rare_codes.items():
-            listed = labels.some([f"{code} ({counted(count, 'row')})" for code, count in codes.items()])
+            listed = some([f"{code} ({counted(count, 'row')})" for code, count in codes.items()])
             option = shlex.quote(f"{name}={min(codes, key=codes.__getitem__)}")
             notes.append(
                 f"Rare in {name!r}: {listed}. If a code marks a missed step, add it, as in --missing {option}."
@@ -151,16 +149,15 @@ def _as_argument(path: Path) -> str:
 
 
 def _first_trials(log: Log) -> tuple[dict[str, str], ...]:
-    rows = np.arange(log.rows) if log.resets is None else np.flatnonzero(~log.resets)
     streams: dict[str, Stream | None] = {"cue": log.cue, "action": log.action, "observation": log.observation}
 
     def shown(stream: Stream, row: int) -> str:
         label = stream.symbols.labels[stream.symbols.codes[row]]
-        return labels.some([*filter(None, [label]), *(f"{each[row]:.4g}" for each in stream.numbers.values())], 4)
+        return some([*filter(None, [label]), *(f"{each[row]:.4g}" for each in stream.numbers.values())], 4)
 
     return tuple(
         {role: shown(stream, row) for role, stream in streams.items() if stream is not None}
-        for row in rows[:_TRIALS_SHOWN]
+        for row in log.step_rows()[:_TRIALS_SHOWN]
     )
 
 

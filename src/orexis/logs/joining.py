@@ -5,11 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from orexis.core.errors import InputError
+from orexis.core.errors import InputError, some
 from orexis.core.result import counted
 from orexis.logs import labels
 from orexis.logs.columns import Columns
-from orexis.logs.labels import some
 from orexis.logs.source import folded
 from orexis.logs.symbols import GAP, Codes, Symbols, joined, stacked
 

@@ -70,11 +70,10 @@ class Journal:
 
 def _stream(columns: Columns, names: Sequence[str]) -> Stream:
     read = {part: read_values(columns, part) for name in names for part in columns.parts(name)}
-    symbols = [each for each in read.values() if isinstance(each, Symbols)] or [Symbols.constant("", columns.rows)]
-    numbers = {part: each for part, each in read.items() if not isinstance(each, Symbols)}
-    return Stream.of(
-        " / ".join(names), [x.relabelled(lambda label: label.replace(MEMBER, "")) for x in symbols], numbers
-    )
+    for part, each in read.items():
+        if isinstance(each, Symbols):
+            read[part] = each.relabelled(lambda label: label.replace(MEMBER, ""))
+    return Stream.of(" / ".join(names), read)
 
 
 class _Track:

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from decimal import Decimal
 
 import numpy as np
@@ -54,12 +53,6 @@ def is_number(label: str) -> bool:
 def is_padded(label: str) -> bool:
     """A code such as 007."""
     return bool(_PADDED.fullmatch(label))
-
-
-def some(labels: Sequence[str], most: int = 8) -> str:
-    """The first few, for a message."""
-    more = f" and {len(labels) - most:,} more" if len(labels) > most else ""
-    return ", ".join(label[:40] for label in labels[:most]) + more
 
 
 def without_case(column: Symbols, name: str, merge_words: bool) -> Symbols:

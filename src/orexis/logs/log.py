@@ -107,19 +107,36 @@ class Log:
         numbers = np.arange(len(self.subject.labels) + 1, dtype=self.subject.codes.dtype)
         return [slice(*pair) for pair in pairwise(np.searchsorted(self.subject.codes, numbers).tolist())]
 
+    def spans(self) -> NDArray[np.int64]:
+        """By subject, its first row and the one after its last."""
+        return np.array([(each.start, each.stop) for each in self.subjects()])
+
+    def opens(self, rows: Any = slice(None)) -> Mask:
+        """Whether each of `rows` is in another session than the one before it."""
+        subject, session = self.subject.codes[rows], self.session.codes[rows]
+        return np.append(True, (np.diff(subject) != 0) | (np.diff(session) != 0))
+
+    def follows(self, rows: Any = slice(None)) -> Mask:
+        """Whether each of `rows` comes straight after the one before it, in the same session."""
+        return np.asarray(~self.opens(rows) & (np.diff(self.step[rows], prepend=0) == 1))
+
+    def step_rows(self) -> NDArray[np.intp]:
+        """Those that aren't resets."""
+        return np.arange(self.rows) if self.resets is None else np.flatnonzero(~self.resets)
+
     def sessions(self, rows: slice) -> int:
         """How many sessions one subject's rows hold."""
         return 1 + int(np.count_nonzero(np.diff(self.session.codes[rows])))
 
     def missed(self) -> int:
         """How many steps are missing between usable ones."""
-        continues = self._continues() if self.resets is None else self._continues() & ~self.resets[:-1]
+        continues = ~self.opens()[1:] & (True if self.resets is None else ~self.resets[:-1])
         return int((np.diff(self.step)[continues] - 1).sum())
 
     def to_columns(self) -> dict[str, NDArray[Any]]:
         """A long table of the steps, as `pandas.DataFrame` or `polars.DataFrame` takes it."""
         if self.resets is not None:
-            sitting = np.append(0, np.cumsum(~self._continues()))
+            sitting = self.opens().cumsum()
             step = self.step - np.isin(sitting, sitting[self.resets])
             return self._taken(~self.resets, step[~self.resets]).to_columns()
         traits = ({} if self.group is None else {"group": self.group.values()}) | dict(self.covariates)
@@ -134,10 +151,6 @@ class Log:
             **{name: trait[self.subject.codes] for name, trait in traits.items()},
             **self.extras,
         }
-
-    def _continues(self) -> Mask:
-        """Whether each row but the first is in the session of the row before."""
-        return np.asarray((np.diff(self.subject.codes) == 0) & (np.diff(self.session.codes) == 0))
 
     def _taken(self, rows: Any, step: Codes) -> "Log":
         subject = Symbols(self.subject.codes[rows], self.subject.labels)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from orexis.logs import labels
+from orexis.core.errors import some
 from orexis.logs.filenames import FILENAME
 from orexis.logs.survey import Surveyed, combinations
 from orexis.logs.symbols import GAP
@@ -54,7 +54,7 @@ class Proposal:
         if best.hint and best.hint.is_letter:
             self.doubts.append(f"Only its initial suggests that {best.name!r} is the {role}.")
         if others := [each.name for each in rivals if each.name not in second_of(best.name)]:
-            self.doubts.append(f"The {role} could also be {labels.some(others)}.")
+            self.doubts.append(f"The {role} could also be {some(others)}.")
 
     def _name_steps(self) -> None:
         self._choose("action", [each for each in self._named("action") if not is_other_player(each.name)])
@@ -97,7 +97,7 @@ class Proposal:
         if invalid := [each for each in self._named("invalid") if each.is_flag]:
             self.roles["invalid"] = invalid
             self.options["where"] = " and ".join(f"not {_quoted(each.name)}" for each in invalid)
-            self.doubts.append(f"Rows flagged in {labels.some([each.name for each in invalid])} are left out.")
+            self.doubts.append(f"Rows flagged in {some([each.name for each in invalid])} are left out.")
 
     def _find_subject(self) -> None:
         repeating = [each for each in self._named("subject") if 2 * len(each.values) <= len(each.codes)]
@@ -122,7 +122,7 @@ class Proposal:
         if sessions := [each for each, count, rows in counted if before < count <= rows / 2]:
             self.roles["session"] = [*self.roles.get("session", []), sessions[0]]
             if others := [each.name for each in sessions[1:]]:
-                self.doubts.append(f"If the task starts afresh with each {labels.some(others)}, that is a session too.")
+                self.doubts.append(f"If the task starts afresh with each {some(others)}, that is a session too.")
 
     def _find_order(self) -> None:
         if "order" in self.roles:
@@ -136,7 +136,7 @@ class Proposal:
                 if not named:
                     self.doubts.append(f"{order.name!r} is taken as the order, because it counts up.")
                 if borders:
-                    names = labels.some([each.name for each in borders])
+                    names = some([each.name for each in borders])
                     self.doubts.append(f"{order.name!r} restarts with {names}, so that marks sessions.")
                 return
         if candidates and "session_start" not in self.roles and _counts_up(order := candidates[0]):

@@ -108,9 +108,7 @@ def read_log(
             else read_values(columns, name, misses[folded(name)], excluded)
             for name in parts[role]
         }
-        symbols = [each for each in read.values() if isinstance(each, Symbols)] or [Symbols.constant("", columns.rows)]
-        numbers = {name: each for name, each in read.items() if not isinstance(each, Symbols)}
-        return Stream.of(" / ".join(named[role]), symbols, numbers)
+        return Stream.of(" / ".join(named[role]), read)
 
     excluded = None if (kept := flagged("where", None if where is None else str(where))) is None else ~kept
     did, saw, shown = stream("action"), stream("observation"), stream("cue") if parts["cue"] else None

@@ -1,6 +1,6 @@
 """What fills one role of a step: categories, numbers, or both."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,7 +27,11 @@ class Stream:
     parts: tuple[Symbols, ...] = ()
 
     @classmethod
-    def of(cls, name: str, columns: Sequence[Symbols], numbers: Mapping[str, NDArray[np.floating[Any]]]) -> "Stream":
+    def of(cls, name: str, read: Mapping[str, Symbols | NDArray[np.floating[Any]]]) -> "Stream":
+        """From its columns, by name."""
+        numbers = {part: each for part, each in read.items() if not isinstance(each, Symbols)}
+        columns = [each for each in read.values() if isinstance(each, Symbols)]
+        columns = columns or [Symbols.constant("", len(next(iter(numbers.values()))))]
         symbols = joined(columns)
         return cls(name, symbols, numbers, tuple(columns) if columns[1:] and len(symbols.labels) > _MOST_AS_ONE else ())
 
@@ -43,6 +47,10 @@ class Stream:
         return Stream(self.name, self.symbols.blanked(rows), numbers, tuple(each.blanked(rows) for each in self.parts))
 
     @property
+    def has_labels(self) -> bool:
+        return len(self.symbols.labels) > 1 or not self.numbers
+
+    @property
     def gaps(self) -> NDArray[np.bool_]:
         gaps: NDArray[np.bool_] = self.symbols.codes == GAP
         for each in self.numbers.values():
@@ -51,8 +59,7 @@ class Stream:
 
     def to_columns(self, role: str) -> dict[str, NDArray[Any]]:
         """One column named `role` or, if that can't hold it all, one more for each column of numbers."""
-        has_symbols = len(self.symbols.labels) > 1 or not self.numbers
-        if not has_symbols and len(self.numbers) == 1:
+        if not self.has_labels and len(self.numbers) == 1:
             return {role: next(iter(self.numbers.values()))}
         numbers = {f"{role}: {name}": each for name, each in self.numbers.items()}
-        return ({role: self.symbols.values()} if has_symbols else {}) | numbers
+        return ({role: self.symbols.values()} if self.has_labels else {}) | numbers

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from orexis.core.errors import InputError
+from orexis.core.errors import InputError, some
 from orexis.logs import labels
 from orexis.logs.columns import Columns
 from orexis.logs.stream import MOST_AS_LABELS
@@ -64,7 +64,7 @@ class Surveyed:
 
     def holds(self) -> str:
         if isinstance(self.values, tuple):
-            return labels.some([label[:16] for label in self.values], 5)
+            return some([label[:16] for label in self.values], 5)
         return f"numbers from {self.values[0]:.6g} to {self.values[-1]:.6g}"
 
     def rare_codes(self) -> dict[str, int]:

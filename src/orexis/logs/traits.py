@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from orexis.core.errors import InputError
+from orexis.core.errors import InputError, some
 from orexis.logs.columns import Columns
-from orexis.logs.labels import some
 from orexis.logs.symbols import GAP, Codes, Symbols, joined
 from orexis.logs.timeline import Mask
 from orexis.logs.values import Numbers, read_numbers

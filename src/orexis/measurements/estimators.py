@@ -59,7 +59,7 @@ class Estimator:
         for name in (*log.action.numbers, *log.observation.numbers):
             raise InputError(f"{self.name} counts symbols. Give {name!r} as categorical, or use the default estimator.")
         did, saw = log.action.symbols.codes, log.observation.symbols.codes
-        breaks = (np.diff(log.step, prepend=0) != 1) | (np.diff(log.session.codes, prepend=0) != 0)
+        breaks = ~log.follows()
         directions = (did, saw, 1), (saw, did, int(simultaneous))
         found: dict[str, Sequence[Rate]] = {}
         for name, (target, source, delay) in zip(MEASURES, directions, strict=True):

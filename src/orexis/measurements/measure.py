@@ -82,8 +82,7 @@ def measure(
 
 def _design(log: Log, estimator: Estimator, simultaneous: bool, within_sessions: bool) -> Design:
     def role(stream: Stream) -> Role:
-        has_labels = len(stream.symbols.labels) > 1 or not stream.numbers
-        return Role(stream.name, alphabet_of(stream), stream.symbols.labels * has_labels, tuple(stream.numbers))
+        return Role(stream.name, alphabet_of(stream), stream.symbols.labels * stream.has_labels, tuple(stream.numbers))
 
     return Design(
         action=role(log.action),

@@ -18,12 +18,12 @@ def mismatched(log: Log) -> Log:
     They move from the start of a subject if there are several, or else of a session, so that a schedule or a trend that
     all share stays in step, and shows.
     """
-    first, end = np.array([(each.start, each.stop) for each in log.subjects()]).T
+    first, end = log.spans().T
     end = np.minimum(end, first + max(_CONTROL_ROWS_EACH, _CONTROL_ROWS // len(first)))
     chosen = np.linspace(0, len(first) - 1, min(len(first), len(first) * _CONTROL_ROWS // (end - first).sum()))
     log = log[np.concatenate([np.arange(first[i], end[i]) for i in chosen.round().astype(int)])]
 
-    steps = np.arange(log.rows) if log.resets is None else np.flatnonzero(~log.resets)
+    steps = log.step_rows()
     middle = len(steps) // 2
     for codes in (log.subject.codes, log.session.codes):
         starts = np.flatnonzero(np.diff(codes[steps])) + 1
@@ -37,9 +37,7 @@ def mismatched(log: Log) -> Log:
 
 def windows(log: Log, width: int, within_sessions: bool) -> Iterator[tuple[int, int, Log]]:
     """With its first and last step, counted from 1 in each subject's usable steps, or by their place in a session."""
-    opens = np.append(True, np.diff(log.subject.codes) != 0)
-    if within_sessions:
-        opens[1:] |= np.diff(log.session.codes) != 0
+    opens = log.opens() if within_sessions else np.append(True, np.diff(log.subject.codes) != 0)
     first_row = np.maximum.accumulate(np.arange(log.rows) * opens)
     is_step = np.ones(log.rows, np.bool_) if log.resets is None else ~log.resets
     before = is_step.cumsum() - is_step

@@ -29,7 +29,7 @@ class Logged(Source):
                 "Over intervals, a step is one chosen action and one observation: no cue, and none forced."
             )
         self._log, self.name = log, "the log"
-        self._opens = np.append(True, (np.diff(log.subject.codes) != 0) | (np.diff(log.session.codes) != 0))
+        self._opens = log.opens()
         self._life = self._opens.cumsum() - 1
         has_reset = 0 if log.resets is None else log.resets[self._opens][self._life]
         self._time = log.step.astype(np.int64) + 1 - has_reset

@@ -22,6 +22,8 @@ def table():
 def test_a_flag_serves_as_the_session(table, place):
     log = read_log(table.assign(flag=table["t"] % 5 == place), **ROLES, session="flag")
     assert log.step.tolist() == [0, 1, 2, 3, 4] * 12
+    lettered = table.assign(flag=np.where(table["t"] % 5 == place, "T", "F"))
+    assert read_log(lettered, **ROLES, session="flag").step.tolist() == log.step.tolist()
     with pytest.raises(InputError, match="--session-start"):
         read_log(table.assign(flag=table["t"] % 5 == 2), **ROLES, session="flag")
 

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
+from orexis.logs import labels
 from orexis.logs.symbols import GAP, Codes, Symbols, joined, pair_keys
 from orexis.logs.timeline import Mask, Rows, sorted_rows
 
 _FEWEST_TO_TELL = 20  # rows
-_FLAGS = {"0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 
 
 def by_visit(subject: Symbols, session: Symbols) -> Symbols:
@@ -42,7 +42,7 @@ def by_flag(subject: Symbols, session: Symbols, order: NDArray[np.float64] | Non
 
 def starts_flagged_by(column: Symbols, name: str) -> Mask | None:
     """The rows that start a session, if a column that was given as its id is really a flag on its first or last row."""
-    meanings = [_FLAGS.get(label.casefold()) for label in column.labels]
+    meanings = [labels.FLAGS.get((labels.symbol(label) or "").casefold()) for label in column.labels]
     if len(column) < _FEWEST_TO_TELL or sorted(meanings, key=str) != [False, True]:
         return None
     is_set: Mask = column.codes == meanings.index(True)

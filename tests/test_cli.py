@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import orexis
 from orexis.cli.main import app
-from orexis.studies.catalogue import STUDIES
+from orexis.studies.catalogue import NAMES
 
 ESTIMATE = {"value", "low", "high"}
 MEASURE = "measure log.csv --action choice --observation reward"
@@ -84,8 +84,8 @@ def test_capacity_maps_a_users_maze(cli, tmp_path):
 
 def test_study_lists_the_studies(cli):
     listed = json.loads(cli("study --json").stdout)
-    assert [each["name"] for each in listed] == list(STUDIES)
-    assert {"boxes", "dilemma", "foraging", "hungry-thirsty", "pgrd", "shaping"} < set(STUDIES)
+    assert [each["name"] for each in listed] == list(NAMES)
+    assert {"boxes", "dilemma", "foraging", "hungry-thirsty", "pgrd", "shaping"} < set(NAMES)
     assert all(each["question"].endswith("?") for each in listed)
 
 

@@ -34,3 +34,11 @@ def test_a_thin_stratum_falls_back_on_the_plain_mean():
 )
 def test_an_estimate_shows_only_meaningful_digits(estimate, text):
     assert str(estimate) == text
+
+
+@pytest.mark.parametrize(
+    ("other", "by", "answer"),
+    [(0.5, 0, True), (1, 0, None), (3, 0, False), (0.5, 2.5, False), (Estimate(0, -1, 1.5), 0, None)],
+)
+def test_one_estimate_exceeds_another_only_if_their_intervals_say_so(other, by, answer):
+    assert Estimate(2, 1, 3).exceeds(other, by) is answer

@@ -5,7 +5,7 @@ import pytest
 
 import orexis
 from orexis.studies import lirpg, pgrd, shaping
-from orexis.studies.catalogue import STUDIES
+from orexis.studies.catalogue import NAMES, module_of
 
 VERDICTS = {
     "bandit-exploration": ["Yes", "from 0.684 to 0.000"],
@@ -22,7 +22,7 @@ VERDICTS = {
 SIZES = {"boxes": 0.1, "foraging": 0.04, "hungry-thirsty": 0.01, "lirpg": 0.01, "pgrd": 0.01, "shaping": 0.01}
 
 
-@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize("name", VERDICTS)
 def test_a_study_reports_its_verdict(name, tmp_path, monkeypatch):
     # Each other world or set of features would compile for many seconds.
     monkeypatch.setattr(pgrd, "CASES", dict.fromkeys(pgrd.CASES, pgrd.CASES["visible, recency"]))
@@ -34,9 +34,9 @@ def test_a_study_reports_its_verdict(name, tmp_path, monkeypatch):
     assert len((tmp_path / "study.csv").read_text(encoding="utf-8").splitlines()) == len(found.rows) + 1
 
 
-@pytest.mark.parametrize("module", STUDIES.values())
-def test_a_study_uses_only_what_users_can(module):
-    for node in ast.walk(ast.parse(inspect.getsource(module))):
+@pytest.mark.parametrize("name", NAMES)
+def test_a_study_uses_only_what_users_can(name):
+    for node in ast.walk(ast.parse(inspect.getsource(module_of(name)))):
         if isinstance(node, ast.ImportFrom):
             assert not node.module.startswith("orexis")
         if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "orexis":

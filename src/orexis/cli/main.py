@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -174,6 +175,10 @@ def capacity(
 def study(
     name: Annotated[str | None, Argument(help="Leave it out to list the studies.")] = None,
     size: Annotated[float, Option(metavar="TIMES", help="Scale the lifetimes that it spends.")] = 1,
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="For language-model: a Hugging Face model, or a folder with one.")
+    ] = None,
+    spec: Annotated[Path | None, Option(metavar="FILE", help="For organisms: a TOML file that lists logs.")] = None,
     seed: Seed = 0,
     workers: Workers = None,
     as_json: Json = False,
@@ -184,7 +189,7 @@ def study(
         lambda progress: (
             orexis.study()
             if name is None
-            else orexis.study(name, size=size, seed=seed, workers=workers, progress=progress)
+            else orexis.study(name, size=size, seed=seed, workers=workers, progress=progress, model=model, spec=spec)
         ),
         as_json,
         output,

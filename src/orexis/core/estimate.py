@@ -21,6 +21,11 @@ class Estimate:
         """The mean of independent values, with Student's interval."""
         return mean_of(np.asarray(sample, np.float64).ravel())
 
+    def exceeds(self, other: "Estimate | float", by: float = 0) -> bool | None:
+        """Whether it is more than `by` above `other`, or None where the intervals leave that open."""
+        low, high = (other.low, other.high) if isinstance(other, Estimate) else (other, other)
+        return True if self.low > high + by else False if self.high <= low + by else None
+
     def clipped(self, least: float, most: float) -> "Estimate":
         """The same estimate, without the values that are impossible."""
         return Estimate(*(float(min(max(least, x), most)) for x in (self.value, self.low, self.high)))

@@ -47,12 +47,11 @@ def run(size: float, seed: int, **options: Any) -> orexis.Study:
     plays = {name: orexis.Estimate.of(each) for name, each in played.items()}
 
     keener = [name for name in rewards if orexis.Estimate.of(played[name] - played["best"]).low > 0]
-    shares = f"{plays['best'].value:.2g}% of the time against {plays['baseline'].value:.2g}%"
     claims = {
         "The best reward eats more than the baseline in both conditions": all(
             x.difference.low > 0 for x in found.values()
         ),
-        f"It plays more, {shares}": plays["best"].low > plays["baseline"].high,
+        "It plays more": plays["best"].low > plays["baseline"].high,
         "Some rewards play still more, and all of those eat less": (
             bool(keener) and all(eats[name].high < eats["best"].low for name in keener)
         ),

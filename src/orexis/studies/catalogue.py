@@ -1,38 +1,34 @@
 """`study`: the built-in studies, by name."""
 
 from dataclasses import dataclass
+from importlib import import_module
+from inspect import signature
 from numbers import Real
+from types import ModuleType
 from typing import Any, overload
 
 from orexis.core.errors import InputError, unknown, whole_number
 from orexis.core.progress import Progress
 from orexis.core.result import Result, Summary
-from orexis.studies import (
-    bandit_exploration,
-    bandit_optimism,
-    boxes,
-    dilemma,
-    foraging,
-    hungry_thirsty,
-    klyubin,
-    lirpg,
-    pgrd,
-    shaping,
-)
 from orexis.studies.findings import Study
 
-STUDIES = {
-    "bandit-exploration": bandit_exploration,
-    "bandit-optimism": bandit_optimism,
-    "boxes": boxes,
-    "dilemma": dilemma,
-    "foraging": foraging,
-    "hungry-thirsty": hungry_thirsty,
-    "klyubin": klyubin,
-    "lirpg": lirpg,
-    "pgrd": pgrd,
-    "shaping": shaping,
-}
+# Each is the module of that name, with a `QUESTION` and a `run`.
+NAMES = (
+    "bandit-exploration",
+    "bandit-optimism",
+    "boxes",
+    "dilemma",
+    "foraging",
+    "hungry-thirsty",
+    "klyubin",
+    "lirpg",
+    "pgrd",
+    "shaping",
+)
+
+
+def module_of(name: str) -> ModuleType:
+    return import_module(f"orexis.studies.{name.replace('-', '_')}")
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,7 +47,13 @@ class Catalogue(Result):
 def study() -> Catalogue: ...
 @overload
 def study(
-    name: str, *, size: float = ..., seed: int = ..., workers: int | None = ..., progress: Progress | None = ...
+    name: str,
+    *,
+    size: float = ...,
+    seed: int = ...,
+    workers: int | None = ...,
+    progress: Progress | None = ...,
+    **own: object,
 ) -> Study: ...
 def study(
     name: str | None = None,
@@ -60,15 +62,21 @@ def study(
     seed: int = 0,
     workers: int | None = None,
     progress: Progress | None = None,
+    **own: object,
 ) -> Study | Catalogue:
-    """Runs the study of that name or, without one, lists them. `size` scales the lifetimes that it spends."""
+    """Runs the study of that name or, without one, lists them. `size` scales the lifetimes that it spends.
+
+    Two studies take an option of their `own`: `model` for language-model, and `spec` for organisms.
+    """
     if name is None:
-        return Catalogue({name: module.QUESTION for name, module in STUDIES.items()})
-    if (key := str(name).casefold()) not in STUDIES:
-        raise unknown("study", str(name), STUDIES)
+        return Catalogue({name: module_of(name).QUESTION for name in NAMES})
+    if (key := str(name).casefold().replace("_", "-")) not in NAMES:
+        raise unknown("study", str(name), NAMES)
     if not (isinstance(size, Real) and 0.01 <= size <= 1_000):
         raise InputError(f"size must be a number from 0.01 to 1,000, not {size!r}.")
-    found: Study = STUDIES[key].run(
-        size=size, seed=whole_number("seed", seed, 0, 2**63), workers=workers, progress=progress
-    )
+    run, given = module_of(key).run, {option: value for option, value in own.items() if value is not None}
+    for option in given.keys() - signature(run).parameters.keys():
+        raise InputError(f"The study {key} takes no {option}.")
+    seed = whole_number("seed", seed, 0, 2**63)
+    found: Study = run(size=size, seed=seed, workers=workers, progress=progress, **given)
     return found

@@ -26,6 +26,13 @@ class Study(Result):
         """A verdict from a paper's claims, each with whether the data bear it out."""
         return " ".join(f"{claim}: {'yes' if holds else 'no, unlike the paper'}." for claim, holds in claims.items())
 
+    @staticmethod
+    def answered(claims: Mapping[str, bool | None]) -> str:
+        """A verdict from hypotheses, each with whether the data bear it out, or None where they leave it open."""
+        return " ".join(
+            f"{claim}: {'unclear' if holds is None else 'yes' if holds else 'no'}." for claim, holds in claims.items()
+        )
+
     def to_dict(self) -> dict[str, Any]:
         rows = [{name: x.to_dict() if isinstance(x, Estimate) else x for name, x in row.items()} for row in self.rows]
         return {"question": self.question, "method": self.method, "verdict": self.verdict, "rows": rows}

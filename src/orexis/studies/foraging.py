@@ -31,15 +31,13 @@ def run(size: float, seed: int, **options: Any) -> orexis.Study:
     def agrees(ours: orexis.Estimate, value: float, error: float) -> bool:
         return abs(ours.value - value) < 3 * math.hypot((ours.high - ours.low) / 4, error)
 
-    (food, recency), best = list(table.items())[-1]
+    food, recency = direction(top)
     claims = {
         "Each row is within three standard errors of the paper's": all(
             agrees(table[x], *PUBLISHED[x]) for x in PUBLISHED
         ),
         "Wanting worms alone does worse than acting at random": table[1, 0].high < table[0, 0].low,
-        f"The best direction, with {best.value:.0f} worms, is mostly recency: βF {food:g}, βc {recency:g}": (
-            recency > abs(food)
-        ),
+        "The best direction, in the last row, is mostly recency": recency > abs(food),
     }
 
     def draw(figure: Any) -> None:

@@ -25,7 +25,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         "The paper's reward eats more than fitness itself": (
             lives["the paper's"].fitness.low > lives["fitness itself"].fitness.high
         ),
-        f"The best reward eats {found.difference} more than the best of fitness alone": found.difference.low > 0,
+        "The best reward eats more than the best of fitness alone": found.difference.low > 0,
         "When hungry, it is worse to be thirsty too": found.best.reward[0] < found.best.reward[1],
     }
 

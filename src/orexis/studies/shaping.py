@@ -36,8 +36,7 @@ def run(size: float, **options: Any) -> orexis.Study:
     def compared(row: dict[str, Any]) -> str:
         best, shaped = max(row["own"], row["both"], key=lambda each: each.value), row["shaping"]
         how = "more than" if best.low > shaped.high else "less than" if best.high < shaped.low else "about as much as"
-        figures = f"{best.value:,.0f} against {shaped.value:,.0f}"
-        return f"In {row['world']}, the best reward found earns {how} the best shaping: {figures}."
+        return f"In {row['world']}, the best reward found earns {how} the best shaping."
 
     def draw(figure: Any) -> None:
         names = ["baseline", "shaping", "own", "both"]

@@ -72,7 +72,7 @@ orexis.search("boxes-constant", folder=sys.argv[1], progress=wait, **{SMALL})"""
         [sys.executable, "-c", code, tmp_path], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as other:
         other.stdout.readline()
-        with pytest.raises(orexis.InputError, match="Another search is using"):
+        with pytest.raises(orexis.InputError, match="Another run is using"):
             search(tmp_path)
         other.kill()
     assert other.returncode == -signal.SIGKILL

@@ -33,6 +33,13 @@ from orexis.cli.searching import search
 
 app = typer.Typer(
     help="What is a learning agent like, and what should it want?",
+    epilog=(
+        "\b\nTo begin:\n"
+        "  orexis search boxes -o out       the best reward in a built-in world\n"
+        "  orexis search gym:FrozenLake-v1  the same in a Gymnasium environment\n"
+        "  orexis check my-world.toml       a world of your own, before a search\n"
+        "  orexis inspect my-trials.csv     the command that measures your log"
+    ),
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,

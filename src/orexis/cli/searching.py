@@ -1,6 +1,6 @@
 """The `search` command."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -62,4 +62,12 @@ def search(
         ),
         as_json,
         output,
+        _with_next_steps,
     )
+
+
+def _with_next_steps(found: Any) -> str:
+    from orexis.reports.reuse import ways_to_reuse
+
+    ways = ways_to_reuse(getattr(found.best, "confirmed", found.best))
+    return "\n\n".join([str(found), *(f"{words}\n{code}" for words, code in ways.items())])

@@ -10,10 +10,18 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from orexis.core.errors import InputError
+from orexis.core.folders import claimed
 
 FILE = "search.sqlite"
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"ORXS")
+_RESUMES = "What is stored is safe, and the same search resumes from it."
+_REMEDIES = {
+    sqlite3.SQLITE_FULL: f"the disk is full. Make room. {_RESUMES}",
+    sqlite3.SQLITE_IOERR: f"the disk refused a write. Is it full, or over a quota or a limit on size? {_RESUMES}",
+    sqlite3.SQLITE_READONLY: "it is read-only. Allow writing to it, or choose another folder.",
+    sqlite3.SQLITE_CANTOPEN: "it can't be opened for writing. Check its permissions, or choose another folder.",
+}
 
 
 class Store:
@@ -48,18 +56,17 @@ def open_store(folder: str | os.PathLike[str] | None, search: Mapping[str, objec
     if folder is None:
         yield None
         return
-    path = Path(os.path.expanduser(folder)) / FILE
-    with _explained(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        database = sqlite3.connect(path, timeout=0.5, isolation_level=None, check_same_thread=False)
-    with closing(database):
-        with _explained(path):
-            _claim(database, path, json.loads(json.dumps(search)))
-        yield Store(database, path)
+    with claimed(folder) as held:
+        with _explained(path := held / FILE):
+            database = sqlite3.connect(path, timeout=0.5, isolation_level=None, check_same_thread=False)
+        with closing(database):
+            with _explained(path):
+                _claim(database, path, json.loads(json.dumps(search)))
+            yield Store(database, path)
 
 
 def _claim(database: sqlite3.Connection, path: Path, search: dict[str, object]) -> None:
-    """The lock is the operating system's, so it ends with the process, however that ends."""
+    """SQLite's own lock serves where the folder has none."""
     database.execute("PRAGMA locking_mode = EXCLUSIVE")
     database.execute("BEGIN EXCLUSIVE")
     if database.execute("SELECT count(*) FROM sqlite_master").fetchone() == (0,):
@@ -97,12 +104,12 @@ def _change(name: str, stored: Mapping[str, object], search: Mapping[str, object
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except OSError as error:
-        raise InputError(f"Can't keep results in {path}: {error.strerror}.") from None
     except (sqlite3.Error, zlib.error, json.JSONDecodeError, UnicodeError) as error:
-        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+        exact = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)
+        # A file that could be opened only for reading first fails as it is locked.
+        code = sqlite3.SQLITE_READONLY if exact == sqlite3.SQLITE_IOERR_LOCK else exact & 0xFF
         if code == sqlite3.SQLITE_BUSY:
-            raise InputError(f"Another search is using {path.parent}. Wait for it, or choose another folder.") from None
+            raise InputError(f"Another run is using {path.parent}. Wait for it, or choose another folder.") from None
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             raise InputError(f"{path} is damaged. Restore a copy, or delete it to start again.") from None
-        raise InputError(f"Can't keep results in {path}: {error}.") from None
+        raise InputError(f"Can't keep results in {path}: {_REMEDIES.get(code, f'{error}.')}") from None

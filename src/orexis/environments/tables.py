@@ -72,9 +72,12 @@ class TermFeature(FixedFeature):
         return Values.of_numbers(np.array(list(map(self._value, listed, world.terminal[steps.state]))))
 
     def _value(self, listed: Listed, is_never_taken: bool) -> float:
-        with suppress(*[InputError] * int(is_never_taken)):
+        try:
             return _value(self.name, self.term, listed)
-        return 0.0
+        except InputError:
+            if is_never_taken:
+                return 0.0
+            raise
 
 
 def table_world(source: Source, terms: Mapping[str, Term], fitness: Term, sample: Sequence[Transition]) -> TableWorld:
@@ -168,7 +171,9 @@ def _normalised(chances: dict[Any, float]) -> dict[Any, float]:
     return {each: chance / total for each, chance in chances.items()} if abs(total - 1) < 1e-5 else chances
 
 
-def _check_steps(rows: Mapping[Any, Mapping[Listed, float]], start: Mapping[int, float], sample: Any) -> None:
+def _check_steps(
+    rows: Mapping[Any, Mapping[Listed, float]], start: Mapping[int, float], sample: Sequence[Transition]
+) -> None:
     taken: dict[tuple[int, int], list[Listed]] = {}
     for each in map(Listed.of, sample):
         taken.setdefault(each[:2], []).append(each)

@@ -1,6 +1,5 @@
 """`as_env`: a task's worlds as a Gymnasium environment."""
 
-from bisect import bisect
 from collections.abc import Mapping
 from itertools import accumulate
 from typing import Any
@@ -23,13 +22,14 @@ class WorldEnv(gymnasium.Env[Any, Any]):
     """
 
     def __init__(self, family: Family) -> None:
-        self._worlds, self._chances, self._life = family.worlds, family.probabilities, family.life
+        self._worlds, self._chances, self._life = family.worlds, family.probabilities.cumsum(), family.life
         self.percepts = tuple(dict.fromkeys(seen for world in family.worlds for seen in world.percepts))
         self.actions = family.actions
         self.observation_space = spaces.Discrete(len(self.percepts))
         self.action_space = spaces.Discrete(len(self.actions))
         number = {seen: i for i, seen in enumerate(self.percepts)}
         self._seen = {x: np.array([number[seen] for seen in x.percepts])[x.observation] for x in family.worlds}
+        self._starts = {world: world.start.cumsum() for world in family.worlds}
         phases = [phase for world in family.worlds for phase in world.phases]
         self._firsts = dict(zip(phases, accumulate((len(x.fitness) for x in phases), initial=0), strict=False))
         self._has_episodes = bool(family.life.episode_steps) or any(x.terminal.any() for x in family.worlds)
@@ -40,7 +40,7 @@ class WorldEnv(gymnasium.Env[Any, Any]):
         super().reset(seed=seed)
         if seed is not None or self._step >= self._life.steps or not self._has_episodes:
             self._world, self._step = self._worlds[self._draw(self._chances)], 0
-        self._state, self._began = self._draw(self._world.start), self._step
+        self._state, self._began = self._draw(self._starts[self._world]), self._step
         return int(self._seen[self._world][self._state]), {"world": self._world.name}
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
@@ -52,16 +52,16 @@ class WorldEnv(gymnasium.Env[Any, Any]):
         self._step += 1
         world, phase = self._world, self._world.phase_at(self._step)
         first, end = phase.offsets[self._state * len(self.actions) + action :][:2].tolist()
-        outcome = first + self._draw(phase.probability[first:end])
+        outcome = first + self._draw(phase.probability[first:end].cumsum())
         state = self._state = int(phase.next_state[outcome])
         truncated = self._step >= self._life.steps or self._step - self._began == self._life.episode_steps
         info = {"step": self._step, "transition": self._firsts[phase] + outcome}
         seen, terminated = int(self._seen[world][state]), bool(world.terminal[state])
         return seen, float(phase.fitness[outcome]), terminated, truncated, info
 
-    def _draw(self, chances: Any) -> int:
-        totals = list(accumulate(chances.tolist()))
-        return bisect(totals, self.np_random.random() * totals[-1], hi=len(totals) - 1)
+    def _draw(self, totals: Any) -> int:
+        """`totals` are the running sums of the chances."""
+        return int(totals[:-1].searchsorted(self.np_random.random() * totals[-1], "right"))
 
 
 def as_env(world: TaskLike, settings: Mapping[str, object] | None = None) -> WorldEnv:

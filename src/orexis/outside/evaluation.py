@@ -45,7 +45,7 @@ def check_compiled(**options: object) -> None:
 def with_weights(task: OutsideTask, reward: Reward) -> tuple[OutsideTask, Weights]:
     """A fitness of the user's own is no term of the reward, unless they ask for it to be paid."""
     if task.fitness is not native and isinstance(reward, str) and reward.strip().casefold() == "fitness":
-        task = replace(task, terms={**task.terms, "fitness": task.fitness})
+        task = replace(task, terms={**task.terms, "fitness": task.fitness}, pays_fitness=True)
         return task, tuple(float(name == "fitness") for name in task.terms)
     names = tuple(Feature(name, lambda *_: 0.0) for name in task.terms)
     space = RewardSpace(names, [task.native], {"fitness": task.native, "native": task.native})

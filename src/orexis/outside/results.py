@@ -127,7 +127,10 @@ class OutsideSearch(Result):
                     "and those that are left may flatter it."
                 )
         if self.best.reward == self.best.task.native:
-            return "The search found nothing better than the environment's own reward."
+            return (
+                "The search found nothing better than the environment's own reward. "
+                "A larger budget, or terms of your own, may find more."
+            )
         if difference.low > 0:
             return f"The best reward earns {difference} more fitness than the environment's own."
         if difference.high < 0:
@@ -182,6 +185,10 @@ def rows_of(lives: Lives) -> list[dict[str, Any]]:
     ]
 
 
+def errors_in(lives: Lives) -> Counter[str]:
+    return Counter(each.error for each in lives.values() if each.error)
+
+
 def _lives(evaluation: OutsideEvaluation) -> str:
     length = round(evaluation.steps / evaluation.lifetimes)
     return counted(evaluation.lifetimes, "lifetime") + (f" of {counted(length, 'step')}" if length else "")
@@ -191,7 +198,7 @@ def _notes(task: OutsideTask, lives: Lives) -> list[str]:
     notes = [task.note] if task.note else []
     if not any(each.steps for each in lives.values()):
         notes.append("The learner never stepped the env that it was given. Only that and its copies pay the reward.")
-    if errors := Counter(each.error for each in lives.values() if each.error):
+    if errors := errors_in(lives):
         notes.append(f"{errors.total():,} of {len(lives):,} lives failed, and are left out of these figures.")
         notes += [f"{count:,} × {error}" for error, count in errors.most_common(3)]
     return notes

@@ -8,6 +8,9 @@ from matplotlib.figure import Figure
 from orexis.core.estimate import Estimate
 from orexis.engine.evaluation import Evaluation
 from orexis.reports.canvas import COLOURS, columns, legend, one_panel
+from orexis.reports.page import fitted
+
+_MOST_NAMED = 30
 
 
 def fitness_over_life(evaluations: Mapping[str, Evaluation]) -> Figure:
@@ -27,15 +30,31 @@ def fitness_over_life(evaluations: Mapping[str, Evaluation]) -> Figure:
 
 def fitness_by_world(evaluations: Mapping[str, Evaluation]) -> Figure:
     worlds = list(next(iter(evaluations.values())).worlds)
-    figure, axes = one_panel(min(1.3 + 0.4 * len(worlds), 30))
+    if len(worlds) > _MOST_NAMED:
+        return _worlds_in_order(evaluations)
+    figure, axes = one_panel(1.3 + 0.4 * len(worlds))
     for i, (name, evaluation) in enumerate(evaluations.items()):
         value, low, high = columns(evaluation.worlds.values())
         height = 0.8 / len(evaluations)
         rows = np.arange(len(worlds)) - 0.4 + (i + 0.5) * height
         axes.barh(rows, value, height, xerr=[value - low, high - value], color=COLOURS[i], label=name)
-    axes.set_yticks(range(len(worlds)), worlds)
+    axes.set_yticks(range(len(worlds)), map(fitted, worlds))
     axes.invert_yaxis()
     axes.set(xlabel="Fitness")
+    if len(evaluations) > 1:
+        figure.legend(loc="outside upper right", ncols=2)
+    return figure
+
+
+def _worlds_in_order(evaluations: Mapping[str, Evaluation]) -> Figure:
+    figure, axes = one_panel(3.8)
+    order = columns(next(iter(evaluations.values())).worlds.values())[0].argsort()
+    places = np.arange(1, len(order) + 1)
+    for (name, evaluation), colour in zip(evaluations.items(), COLOURS, strict=False):
+        value, low, high = columns(evaluation.worlds.values())[:, order]
+        axes.vlines(places, low, high, color=colour, alpha=0.3, linewidth=1)
+        axes.plot(places, value, ".", color=colour, label=name)
+    axes.set(xlabel="World, in order of fitness", ylabel="Fitness")
     if len(evaluations) > 1:
         figure.legend(loc="outside upper right", ncols=2)
     return figure

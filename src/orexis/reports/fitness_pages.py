@@ -1,12 +1,12 @@
 """The page of an evaluation, whose sections a search's page uses too."""
 
-import shlex
 from collections.abc import Mapping
 
 from orexis.engine.evaluation import Evaluation
+from orexis.outside.results import OutsideEvaluation
 from orexis.reports import figures
 from orexis.reports.page import Page, Row, Section, as_cells
-from orexis.tasks.commands import arguments_for
+from orexis.reports.reuse import ways_to_reuse
 
 
 def evaluation_page(result: Evaluation) -> Page:
@@ -26,18 +26,8 @@ def in_words(terms: Mapping[str, float]) -> list[str]:
     return [f"The learner {verb} {'; '.join(listed)}." for verb, listed in groups.items() if listed]
 
 
-def reward_section(heading: str, evaluation: Evaluation) -> Section:
-    arguments = arguments_for(evaluation.task, evaluation.agent)
-    if arguments is None:
-        return Section(heading, in_words(evaluation.terms))
-    world, settings = arguments
-    lines = [
-        f"orexis evaluate {shlex.quote(world)} --lifetimes {evaluation.lifetimes} --seed {evaluation.seed}",
-        f"--reward {','.join(str(weight).removesuffix('.0') for weight in evaluation.reward)}",
-        *(shlex.join(["--set", each]) for each in settings),
-    ]
-    paragraphs = [*in_words(evaluation.terms), "This command gives the same fitness again:"]
-    return Section(heading, paragraphs, command=" \\\n  ".join(lines))
+def reward_section(heading: str, evaluation: Evaluation | OutsideEvaluation) -> Section:
+    return Section(heading, in_words(evaluation.terms), code=ways_to_reuse(evaluation))
 
 
 def fitness_sections(lives: Mapping[str, Evaluation]) -> list[Section]:
@@ -52,7 +42,7 @@ def fitness_sections(lives: Mapping[str, Evaluation]) -> list[Section]:
         sections.append(
             Section(
                 "Fitness in each world",
-                ["A good mean can hide a trade between the family's worlds. Black bars are 95% intervals."],
+                ["A good mean can hide a trade between the family's worlds. Thin lines are 95% intervals."],
                 ("fitness-by-world", figures.fitness_by_world(lives)),
             )
         )

@@ -1,38 +1,60 @@
-"""Writes into an output folder so that no file is ever seen half-written."""
+"""Puts a report's files in a folder, in place of an earlier report's, and harms no others.
 
+A page lists the files that were written with it, each with its digest, so the folder needs no other record.
+"""
+
+import hashlib
+import logging
 import os
-import uuid
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from orexis.core.errors import InputError
+from orexis.core.folders import claimed, writing_to
 
-
-def check_writable(folder: Path) -> None:
-    """Fails before a long job rather than after it, and creates nothing."""
-    folder = Path(os.path.expanduser(folder))
-    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
-    if not existing.is_dir():
-        raise InputError(f"Can't write to {folder}: {existing} isn't a folder.")
-    if not os.access(existing, os.W_OK | os.X_OK):
-        raise InputError(f"Can't write to {folder}: no permission to write in {existing}.")
+PAGE, RESULT = "report.html", "result.json"
+_LISTING = re.compile(rb'<meta name="files" content="([^"]*)">')
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Replaces files only once all are on disk, so a full disk leaves the earlier report as it was."""
-    drafts = {name: folder / f".{name}.{uuid.uuid4().hex}.tmp" for name in files}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
+def write_files(given: str | os.PathLike[str], files: Mapping[str, bytes], page: Callable[[str], bytes]) -> Path:
+    """`page` is given the listing. Nothing is replaced until all is on disk, so a full disk spares the old report."""
+    with claimed(given) as folder, writing_to(folder):
+        earlier = _listed(folder, files)
+        files = {_free_name(folder, name, content, earlier): content for name, content in files.items()}
+        files[PAGE] = page(" ".join(f"{name}:{_digest(content)}" for name, content in files.items()))
+        with TemporaryDirectory(prefix=".orexis-", dir=folder) as drafts:
             for name, content in files.items():
-                with drafts[name].open("wb") as file:
+                with Path(drafts, name).open("wb") as file:
                     file.write(content)
                     file.flush()
                     os.fsync(file.fileno())
-            for name, draft in drafts.items():
-                draft.replace(folder / name)
-        finally:
-            for draft in drafts.values():
-                draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Can't write to {folder}: {error.strerror}.") from error
+            stale = [path for path in folder.iterdir() if path.name in earlier.keys() - files.keys() and path.is_file()]
+            for path in stale:
+                if _digest(path.read_bytes()) == earlier[path.name]:  # one that was edited is the user's
+                    path.unlink()
+            for name in files:
+                Path(drafts, name).replace(folder / name)
+    return folder / PAGE
+
+
+def _listed(folder: Path, files: Mapping[str, bytes]) -> dict[str, str]:
+    """The digest of each file of the earlier report, by name."""
+    page = (folder / PAGE).read_bytes() if (folder / PAGE).exists() else b""
+    if listing := _LISTING.search(page):
+        return dict(re.findall(r"(\S+):(\w+)", listing[1].decode(errors="replace")))
+    return dict.fromkeys(files, "") if b"<footer>Orexis " in page else {}  # the first pages had no listing
+
+
+def _free_name(folder: Path, name: str, content: bytes, earlier: Mapping[str, str]) -> str:
+    """A user's own groups.csv, say, must survive a report that has a table of that name."""
+    path = folder / name
+    if name == RESULT or name in earlier or not path.exists() or (path.is_file() and path.read_bytes() == content):
+        return name
+    other = _free_name(folder, f"{path.stem}.orexis{path.suffix}", content, earlier)
+    logging.getLogger("orexis").warning("%s isn't from a report, so it is kept. The report's is %s.", path, other)
+    return other
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

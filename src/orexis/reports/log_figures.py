@@ -1,53 +1,71 @@
 """The pictures of a measured log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from orexis.core.luck import draw, uniform
 from orexis.information.subject_rates import MEASURES
 from orexis.measurements.result import Measurement, named
+from orexis.measurements.summing import Rates
 from orexis.reports.canvas import COLOURS, WIDTH, columns, cross, one_panel, triangle_panels, zoom
+from orexis.reports.page import fitted
 
 _MOST_WITH_BARS = 30
 _MOST_AS_VECTORS = 2_000
-_MOST_GROUPS = 24
-_LONGEST_LABEL = 24
+MOST_GROUPS = 24
 
 
 def triangle(measured: Measurement) -> Figure:
-    bound = measured.bound or 1.0
+    bound, count = measured.bound or 1.0, len(measured.subjects)
     figure, whole, zoomed = triangle_panels(bound, "bits a step")
-    x = columns(subject.plasticity for subject in measured.subjects)
-    y = columns(subject.empowerment for subject in measured.subjects)
-    has_bars = len(measured.subjects) <= _MOST_WITH_BARS
-    dots: dict[str, Any] = {"color": COLOURS[0], "linewidths": 0, "alpha": 0.75 if has_bars else 0.4}
-    dots["rasterized"] = len(measured.subjects) > _MOST_AS_VECTORS
-    whole.scatter(x[0], y[0], s=14, **dots)
-    zoomed.scatter(x[0], y[0], s=28 if has_bars else 12, label="Subjects", **dots)
-    if has_bars:
-        cross(zoomed, x, y, fmt="none", ecolor=COLOURS[0], alpha=0.3, elinewidth=1)
-    reached = np.hstack([x[0], x[2], y[0], y[2]] if has_bars else [x[0], y[0]]).max()
-    if len(measured.subjects) > 1:
-        x, y = columns([measured.plasticity]), columns([measured.empowerment])
-        cross(zoomed, x, y, fmt="D", color="black", markerfacecolor=COLOURS[0], zorder=3, label="Their mean")
-        reached = max(reached, x[2, 0], y[2, 0])
-
+    has_bars, reached, key = count <= _MOST_WITH_BARS, 0.0, []
+    for name, colour, subjects, mean in _coloured(measured):
+        x, y = _places(subjects)
+        dots = _dots(count) | {"color": colour, "alpha": 0.75 if has_bars else 0.5}
+        whole.scatter(x[0], y[0], **dots)
+        zoomed.scatter(x[0], y[0], **dots | {"s": 28 if has_bars else 12})
+        key.append((Line2D([], [], color=colour, marker="o", linestyle=""), name))
+        if has_bars:
+            cross(zoomed, x, y, fmt="none", ecolor=colour, alpha=0.3, elinewidth=1)
+        reached = max(reached, np.max([x, y] if has_bars else [x[0], y[0]]))
+        if mean and count > 1:
+            cross(zoomed, *_places([mean]), fmt="D", color="black", markerfacecolor=colour, zorder=3)
+            reached = max(reached, mean.plasticity.high, mean.empowerment.high)
+    if count > 1:
+        key.append((Line2D([], [], color="black", marker="D", markerfacecolor="white", linestyle=""), "Mean"))
     if measured.control:
-        x, y = columns([measured.control.plasticity]), columns([measured.control.empowerment])
-        cross(zoomed, x, y, fmt="X", color=COLOURS[1], zorder=3, label="Mismatched control")
+        cross(zoomed, *_places([measured.control]), fmt="X", color="black", zorder=3)
+        key.append((Line2D([], [], color="black", marker="X", linestyle=""), "Mismatched control"))
 
     edge = min(1.08 * reached, bound) or bound
     zoom(whole, zoomed, bound, edge, edge)
-    figure.legend(loc="outside lower center", ncols=3, columnspacing=1.2, handletextpad=0.3)
+    figure.legend(*zip(*key, strict=True), loc="outside lower center", ncols=3, columnspacing=1.2, handletextpad=0.3)
     return figure
 
 
+def _coloured(measured: Measurement) -> Iterator[tuple[str, str, Sequence[Rates], Rates | None]]:
+    """Sets of subjects, each with its name, colour and mean: the groups, if there are colours enough."""
+    if not 1 < len(measured.groups) <= len(COLOURS):
+        yield "Subjects", COLOURS[0], measured.subjects, measured
+        return
+    for group, colour in zip(measured.groups, COLOURS, strict=False):
+        yield fitted(group.name, 20), colour, [x for x in measured.subjects if x.group == group.name], group
+    names = {group.name for group in measured.groups}
+    if others := [each for each in measured.subjects if each.group not in names]:
+        yield "In no group", "#868e96", others, None
+
+
+def _places(rates: Sequence[Rates]) -> tuple[Any, Any]:
+    return columns(each.plasticity for each in rates), columns(each.empowerment for each in rates)
+
+
 def by_group(measured: Measurement) -> Figure:
-    groups = measured.groups[:_MOST_GROUPS]
+    groups = measured.groups[:MOST_GROUPS]
     figure, place = Figure(figsize=(WIDTH, 1.2 + 0.55 * len(groups))), {x.name: i for i, x in enumerate(groups)}
     shown = [each for each in measured.subjects if each.is_in_mean and each.group in place]
     jitter = uniform(draw(np.zeros(1, np.uint64), np.arange(len(shown), dtype=np.uint64))) - 0.5
@@ -57,7 +75,7 @@ def by_group(measured: Measurement) -> Figure:
         x = columns(each.estimates[name] for each in groups)
         axes.errorbar(x[0], range(len(groups)), xerr=abs(x[1:] - x[0]), fmt="D", color="black")
         axes.set(xlabel=f"{named(name)} (bits a step)", ylim=(len(groups) - 0.5, -0.5))
-        axes.set_yticks(range(len(groups)), [each.name[:_LONGEST_LABEL] for each in groups])
+        axes.set_yticks(range(len(groups)), [fitted(each.name, 20) for each in groups])
     return figure
 
 
@@ -72,7 +90,7 @@ def along(measured: Measurement, covariate: str) -> Figure:
         if slope := slopes.get(name):
             ends = np.array([x.min(), x.max()])
             axes.plot(ends, y.mean() + slope.value * (ends - x.mean()), color="black")
-        axes.set(xlabel=covariate, ylabel=f"{named(name)} (bits a step)")
+        axes.set(xlabel=fitted(covariate), ylabel=f"{named(name)} (bits a step)")
     return figure
 
 

@@ -6,7 +6,7 @@ from orexis.measurements.methods import methods_of
 from orexis.measurements.result import Measurement, named, shown_p
 from orexis.measurements.summing import Rates
 from orexis.reports import log_figures
-from orexis.reports.page import TRIANGLE, Page, Row, Section, as_cells
+from orexis.reports.page import TRIANGLE, Page, Row, Section, as_cells, only_first
 
 _MEASURES = ["Plasticity [95% interval]", "Empowerment [95% interval]"]
 _MOST_ON_THE_PAGE = 500
@@ -41,12 +41,14 @@ def _cells(rates: Rates) -> dict[str, object]:
 
 def _sections(result: Measurement) -> Iterator[Section]:
     control = "The control pairs actions with observations that they never met, so it should be at zero."
-    text = f"{TRIANGLE} Bars are 95% intervals. {control if result.control else ''}"
+    text = f"{TRIANGLE} Bars are 95% intervals. {control if result.control else ''}".strip()
     yield Section("The subjects", [text], ("triangle", log_figures.triangle(result)))
     if result.groups:
         rows = [[each.name, f"{each.subjects:,}", *each.cells()] for each in result.groups]
         figure = "groups", log_figures.by_group(result)
-        yield Section("Groups", ["Dots are subjects."], figure, table=[["Group", "Subjects", *_MEASURES], *rows])
+        shown = ["Dots are subjects, and diamonds their means with 95% intervals."]
+        shown += only_first(log_figures.MOST_GROUPS, result.groups, "groups")
+        yield Section("Groups", shown, figure, table=[["Group", "Subjects", *_MEASURES], *rows])
     for i, name in enumerate(result.subjects[0].covariates, 1):
         yield Section(f"Along {name}", ["Dots are subjects."], (f"covariate-{i}", log_figures.along(result, name)))
     if result.comparisons:

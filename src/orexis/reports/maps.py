@@ -15,9 +15,10 @@ from matplotlib.ticker import MaxNLocator
 from orexis.capacities.result import Capacity, WorldCapacity
 from orexis.core.errors import InputError
 from orexis.reports.canvas import WIDTH
+from orexis.reports.page import fitted
 
 _MOST_LABELLED = 16  # cells across
-_MOST_PANELS = 12
+MOST_PANELS = 12
 # Short of its darkest blues, on which black walls can't be seen.
 _COLOURS = ListedColormap(colormaps["YlGnBu_r"](np.linspace(0.22, 1, 256))).with_extremes(bad="black")
 
@@ -43,7 +44,7 @@ def draw_map(world: WorldCapacity, axes: Axes, **style: Any) -> AxesImage:
 
 
 def capacity_maps(capacity: Capacity) -> Figure:
-    worlds = capacity.worlds[:_MOST_PANELS]
+    worlds = capacity.worlds[:MOST_PANELS]
     across = min(len(worlds), 3)
     down, (rows, columns) = math.ceil(len(worlds) / across), worlds[0].map.shape
     figure = Figure(figsize=(WIDTH, down * (np.clip(6.2 / across * rows / columns, 1.5, 8) + 0.6)))
@@ -52,7 +53,7 @@ def capacity_maps(capacity: Capacity) -> Figure:
     for axes, world in zip(panels, worlds, strict=True):
         image = draw_map(world, axes, vmin=min(values), vmax=max(values))
         if len(worlds) > 1:
-            axes.set_title(world.name, fontsize=9)
+            axes.set_title(fitted(world.name, 26), fontsize=9)
         elif max(rows, columns) <= _MOST_LABELLED:
             darkest, lightest = image.get_clim()
             for (row, column), value in world.cells.items():

@@ -1,19 +1,18 @@
 """The pages of an outside learner's evaluation and search."""
 
-from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from orexis.outside.results import Lives, OutsideEvaluation, OutsideSearch, rows_of
-from orexis.reports.canvas import COLOURS, legend, one_panel
-from orexis.reports.fitness_pages import in_words
+from orexis.outside.results import Lives, OutsideEvaluation, OutsideSearch, errors_in, rows_of
+from orexis.reports.canvas import COLOURS, one_panel
+from orexis.reports.fitness_pages import reward_section
 from orexis.reports.page import Page, Row, Section
 
 
 def evaluation_page(result: OutsideEvaluation) -> Page:
-    sections = [_reward("The reward", result), _fresh({"Reward": result}), *_failures(result.lives)]
+    sections = [reward_section("The reward", result), _fresh({"Reward": result}), *_failures(result.lives)]
     return Page(result.summary(), sections, {"lives": _rows(result, result.lives)})
 
 
@@ -29,13 +28,8 @@ def search_page(result: OutsideSearch) -> Page:
         ("search-progress", _progress(result)),
     )
     both = {"Best reward": best} | ({"Baseline": result.baseline} if result.baseline else {})
-    sections = [_reward("The winning reward", best), _fresh(both), progress, *_failures(result.lives)]
+    sections = [reward_section("The winning reward", best), _fresh(both), progress, *_failures(result.lives)]
     return Page(result.summary(), sections, {"lives": _rows(best, fresh), "tried": _rows(best, result.tried)})
-
-
-def _reward(heading: str, evaluation: OutsideEvaluation) -> Section:
-    paragraphs = [*in_words(evaluation.terms), "To train on it, give the same task and wrap an environment:"]
-    return Section(heading, paragraphs, command=f"env = orexis.reward_wrapper(task, {list(evaluation.reward)})(env)")
 
 
 def _fresh(evaluations: Mapping[str, OutsideEvaluation]) -> Section:
@@ -62,14 +56,15 @@ def _progress(result: OutsideSearch) -> Figure:
         if name in groups:
             axes.plot(*zip(*groups[name], strict=True), marker, color=colour, label=name, zorder=2 + (marker == "*"))
     axes.set(xlabel="Life", ylabel="Fitness")
-    legend(figure, groups, "outside right upper")  # type: ignore[arg-type]
+    figure.legend(loc="outside lower center", ncols=4, columnspacing=1, handletextpad=0.1)
     return figure
 
 
 def _failures(lives: Lives) -> list[Section]:
-    errors = Counter(each.error for each in lives.values() if each.error)
+    if not (errors := errors_in(lives)):
+        return []
     table = [["Lives", "Error"], *([f"{count:,}", error] for error, count in errors.most_common(20))]
-    return [Section("Lives that failed", ["The tables give each one's reward and seed."], table=table)] * bool(errors)
+    return [Section("Lives that failed", ["The tables give each one's reward and seed."], table=table)]
 
 
 def _rows(evaluation: OutsideEvaluation, lives: Lives) -> list[Row]:

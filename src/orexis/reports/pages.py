@@ -1,34 +1,32 @@
 """What each kind of result puts on its page."""
 
-from functools import singledispatch
+from collections.abc import Callable
+from pkgutil import resolve_name
 
-from orexis.capacities.result import Capacity
 from orexis.core.errors import InputError
 from orexis.core.result import Result
-from orexis.engine.evaluation import Evaluation
-from orexis.measurements.result import Measurement
-from orexis.outside.results import OutsideEvaluation, OutsideSearch
-from orexis.profiles.curve import Curve
-from orexis.profiles.results import Profile
-from orexis.reports import fitness_pages, log_pages, outside_pages, profile_pages, search_pages
 from orexis.reports.page import Page
-from orexis.searches.result import SearchResult
-from orexis.studies.findings import Study
+
+# By name, so that a report imports only the part of Orexis that made its result.
+_PAGES = {
+    "Capacity": "capacity_pages:capacity_page",
+    "Curve": "profile_pages:curve_page",
+    "Evaluation": "fitness_pages:evaluation_page",
+    "Inspection": "inspection_pages:inspection_page",
+    "Measurement": "log_pages:measurement_page",
+    "OutsideEvaluation": "outside_pages:evaluation_page",
+    "OutsideSearch": "outside_pages:search_page",
+    "Profile": "profile_pages:profile_page",
+    "SearchResult": "search_pages:search_page",
+    "Study": "study_pages:study_page",
+}
 
 
-@singledispatch
 def page_of(result: Result) -> Page:
     if not isinstance(result, Result):
         raise InputError(f"A report needs the result of a command, such as search, not a {type(result).__name__}.")
+    for kind in type(result).__mro__:
+        if kind.__name__ in _PAGES:
+            build: Callable[[Result], Page] = resolve_name(f"orexis.reports.{_PAGES[kind.__name__]}")
+            return build(result)
     return Page(result.summary(), [])
-
-
-page_of.register(Measurement, log_pages.measurement_page)
-page_of.register(Profile, profile_pages.profile_page)
-page_of.register(Curve, profile_pages.curve_page)
-page_of.register(Capacity, profile_pages.capacity_page)
-page_of.register(Study, profile_pages.study_page)
-page_of.register(OutsideEvaluation, outside_pages.evaluation_page)
-page_of.register(OutsideSearch, outside_pages.search_page)
-page_of.register(Evaluation, fitness_pages.evaluation_page)
-page_of.register(SearchResult, search_pages.search_page)

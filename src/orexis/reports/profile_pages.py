@@ -1,18 +1,11 @@
-"""The pages of profiles, capacities and studies."""
+"""The pages of profiles."""
 
 from collections.abc import Mapping
 
-from matplotlib.figure import Figure
-
-from orexis.capacities.result import Capacity
-from orexis.core.estimate import Estimate
 from orexis.profiles.curve import Curve
 from orexis.profiles.results import Profile
 from orexis.reports import profile_figures as figures
-from orexis.reports.canvas import WIDTH
-from orexis.reports.maps import capacity_maps
 from orexis.reports.page import TRIANGLE, Page, Row, Section, as_cells
-from orexis.studies.findings import Study
 
 _PARTICLES = (
     "Each term is a difference of two entropies. Particle filters give a lower and an upper bound on each, and an "
@@ -24,9 +17,8 @@ _PARTICLES = (
 def profile_page(result: Profile) -> Page:
     both, sections = (result.plasticity, result.empowerment), []
     if result.kind == "behavioural":
-        text = TRIANGLE + " The ceiling is the entropy of the agent's actions, given the whole past." * bool(
-            result.ceiling
-        )
+        ceiling = "The ceiling is the entropy of the agent's actions, given the whole past."
+        text = f"{TRIANGLE} {ceiling}" if result.ceiling else TRIANGLE
         sections.append(Section("In the triangle", [text], ("triangle", figures.point_in_triangle(result))))
     rows = [{"measure": x.name, "step": step} | as_cells(bits=term) for x in both for step, term in x.terms.items()]
     if rows:
@@ -66,36 +58,3 @@ def curve_tables(curves: Mapping[str, Curve]) -> dict[str, list[Row]]:
             for each in curve.curve
         ]
     }
-
-
-def capacity_page(result: Capacity) -> Page:
-    method = (
-        "This is Capdepuy's empowerment: the most directed information from the actions to the observations, when "
-        "each action may depend on what was seen."
-        if result.feedback
-        else "This is Klyubin's empowerment: the capacity of the channel from a sequence of actions, chosen ahead, to "
-        "the last observation. Every sequence is counted, and none is sampled."
-    )
-    sections = [Section("Method", [method])]
-    if all(each.cells for each in result.worlds):
-        text = "The value of starting in each cell, by row and column. Walls are black."
-        sections.insert(0, Section("The map", [text], ("map", capacity_maps(result))))
-    rows = [
-        {"world": each.name, "state": str(state), "bits": value}
-        for each in result.worlds
-        for state, value in each.states.items()
-    ]
-    return Page(result.summary(with_map=False), sections, {"states": rows})
-
-
-def study_page(result: Study) -> Page:
-    result.draw(figure := Figure(figsize=(WIDTH, 4.4)))
-    sampled = {name for row in result.rows for name, cell in row.items() if isinstance(cell, Estimate)}
-
-    def cells(name: str, cell: object) -> dict[str, object]:
-        if isinstance(cell, Estimate):
-            return as_cells(**{name: cell})
-        return {name: cell} | dict.fromkeys([f"{name}_low", f"{name}_high"] * (name in sampled), "")
-
-    rows = [{column: x for each in row.items() for column, x in cells(*each).items()} for row in result.rows]
-    return Page(result.summary(), [Section("The figure", [], ("study", figure))], {"study": rows})

@@ -1,11 +1,11 @@
 """The pictures of a search."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 
 from matplotlib.figure import Figure
 
-from orexis.reports.canvas import COLOURS, MARKERS, WIDTH, columns, legend, one_panel
+from orexis.reports.canvas import COLOURS, MARKERS, WIDTH, columns, one_panel
+from orexis.reports.page import fitted
 from orexis.searches.ablation import Removal
 from orexis.searches.divergence import Stretch
 from orexis.searches.result import Milestone
@@ -19,7 +19,7 @@ def search_progress(searches: Mapping[str, Sequence[Milestone]]) -> Figure:
         axes.errorbar(spent, value, [value - low, high - value], color=colour, marker=marker, label=name)
     axes.set(xlabel="Lifetimes spent", ylabel="The leader's fitness", xlim=(0, None))
     axes.xaxis.set_major_formatter("{x:,.12g}")
-    legend(axes, searches, "best")
+    figure.legend(loc="outside upper right", ncols=2)
     return figure
 
 
@@ -28,7 +28,7 @@ def ablation(removals: Sequence[Removal]) -> Figure:
     value, low, high = columns(each.loss for each in removals)
     colours = [COLOURS[0] if each.matters else "#adb5bd" for each in removals]
     axes.barh(range(len(removals)), value, 0.7, xerr=[value - low, high - value], color=colours)
-    labels = [textwrap.fill(f"{each.name} ({each.weight:+g})", 40, max_lines=2) for each in removals]
+    labels = [fitted(f"{each.name} ({each.weight:+g})", 40) for each in removals]
     axes.set_yticks(range(len(removals)), labels, fontsize=9)
     axes.axvline(0, color="black", linewidth=0.8)
     axes.invert_yaxis()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from orexis.reports import profile_pages, search_figures
 from orexis.reports.fitness_pages import fitness_sections, fitness_tables, in_words, reward_section
-from orexis.reports.page import Page, Row, Section, as_cells
+from orexis.reports.page import Page, Row, Section, as_cells, only_first
 from orexis.searches.explanation import Explanation
 from orexis.searches.result import SearchResult
 
@@ -43,7 +43,9 @@ def _explaining(result: SearchResult, explanation: Explanation) -> Iterator[Sect
             f"fresh lifetimes. A bar is grey if no loss was shown.{judged}"
         )
         figure = search_figures.ablation(ablation.weights[:_MOST_BARS])
-        yield Section("Which weights matter", [how], ("ablation", figure))
+        yield Section(
+            "Which weights matter", [how, *only_first(_MOST_BARS, ablation.weights, "weights")], ("ablation", figure)
+        )
     if (simplest := explanation.simplest) and simplest.simpler:
         paid = zip(result.best.confirmed.task.space.names, simplest.reward, strict=True)
         terms = {name: weight for name, weight in paid if name in result.best.confirmed.terms}

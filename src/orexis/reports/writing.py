@@ -4,55 +4,77 @@ import base64
 import csv
 import io
 import os
+import re
+import threading
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
-from matplotlib import style
+from matplotlib import rc_context, style
 from matplotlib.figure import Figure
 
 from orexis.core import VERSION
 from orexis.core.result import Result
 from orexis.reports.canvas import STYLE
-from orexis.reports.folder import write_files
+from orexis.reports.folder import RESULT, write_files
 from orexis.reports.page import Row
 from orexis.reports.pages import page_of
 
+_DPI = 160
+# An SVG's words stay text, so that a browser draws them in any script, and an editor can change them.
+_AS_TEXT = {"svg.fonttype": "none", "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"]}
+_NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_DRAWING = threading.Lock()  # Matplotlib's style is global
+
 
 def write_report(result: Result, folder: str | os.PathLike[str]) -> Path:
-    """Writes the report of any command's result into `folder`, and gives the page's path."""
-    with style.context(STYLE, after_reset=True):
+    """Writes the report of any command's result into `folder`, in place of any earlier one. Gives the page's path."""
+    with _DRAWING, style.context([STYLE, _AS_TEXT], after_reset=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         page = page_of(result)
-        files = {"result.json": f"{result.to_json()}\n".encode()}
+        files = {RESULT: f"{result.to_json()}\n".encode()}
         for stem, figure in filter(None, (section.figure for section in page.sections)):
-            files |= {f"{stem}.{kind}": _drawn(figure, kind) for kind in ("svg", "png")}
+            _lay_out(figure)
+            files[f"{stem}.svg"], files[f"{stem}.png"] = _NOT_XML.sub(b"", _drawn(figure, "svg")), _drawn(figure, "png")
     files |= {f"{stem}.csv": _csv(rows) for stem, rows in page.tables.items() if rows}
 
-    templates = jinja2.Environment(
+    def embedded(stem: str) -> str:
+        return base64.b64encode(files[f"{stem}.svg"]).decode()
+
+    template = jinja2.Environment(
         loader=jinja2.PackageLoader("orexis.reports", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
-    )
-    html = templates.get_template("page.html").render(
-        page=page, version=VERSION, embedded=lambda stem: base64.b64encode(files[f"{stem}.svg"]).decode()
-    )
-    folder = Path(os.path.expanduser(folder))
-    write_files(folder, files | {"report.html": html.encode()})
-    return folder / "report.html"
+    ).get_template("page.html", globals={"page": page, "version": VERSION, "embedded": embedded})
+    return write_files(folder, files, lambda listing: _encoded(template.render(listing=listing)))
+
+
+def _lay_out(figure: Figure) -> None:
+    """Once for both formats. With a layout engine, each save would lay the figure out and draw it twice."""
+    figure.set_dpi(_DPI)
+    if figure.axes and (engine := figure.get_layout_engine()):
+        engine.execute(figure)
+    with rc_context({"figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
 
 
 def _drawn(figure: Figure, kind: str) -> bytes:
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=kind, dpi=160, metadata={"Date": None})
+    figure.savefig(buffer, format=kind, dpi=_DPI, metadata={"Date": None})
     return buffer.getvalue()
 
 
 def _csv(rows: Sequence[Row]) -> bytes:
-    buffer = io.StringIO()
+    buffer, header = io.StringIO(), list(rows[0])
     writer = csv.writer(buffer)
-    writer.writerow(rows[0])
-    writer.writerows([_as_text(cell) if isinstance(cell, str) else cell for cell in row.values()] for row in rows)
-    return buffer.getvalue().encode()
+    writer.writerow(map(_as_text, header))
+    writer.writerows([_as_text(row[name]) for name in header] for row in rows)
+    return _encoded(buffer.getvalue())
 
 
-def _as_text(cell: str) -> str:
+def _as_text(cell: object) -> object:
     """An apostrophe keeps a spreadsheet from running a label as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")  # a label from a file's name may not be Unicode

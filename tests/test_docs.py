@@ -1,9 +1,11 @@
 import json
 import re
 import shlex
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 from orexis.agents.kinds import KINDS
@@ -12,17 +14,65 @@ from orexis.cli.main import app
 from orexis.tasks.builtin import BUILT_IN
 
 ROOT = Path(__file__).parents[1]
-EXAMPLES = [
-    pytest.param(code, id=page.name)
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    for code in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-]
+PAGES = {page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+STARTS = ["README.md", "docs/compare-groups.md", "docs/design-a-reward.md", "docs/gymnasium.md", "docs/rewards.md"]
+# Added to a documented command, so that it is quick.
+SMALL = {
+    "search": "--budget 12 --lifetimes 2 --no-explain --workers 1 --set world.steps=200",
+    "evaluate": "--lifetimes 20",
+    "profile": "--set world.steps=10 --window 2",
+}
 
 
-@pytest.mark.parametrize("code", EXAMPLES)
-def test_a_python_example_runs_and_prints(code, capsys):
+def blocks(language, text):
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def commands(block):
+    """The words after `orexis`, up to any pipe."""
+    lines = re.findall(r"^orexis (.*)", block.replace("\\\n", ""), re.MULTILINE)
+    return [list(takewhile(lambda word: word not in ("|", ">"), shlex.split(line, comments=True))) for line in lines]
+
+
+def commands_of(page):
+    in_tables = re.findall(r"\| `(orexis \w+ .*?)`", PAGES[page])
+    return commands("\n".join([*blocks("sh", PAGES[page]), *in_tables]))
+
+
+@pytest.mark.parametrize(
+    "code", [pytest.param(code, id=page.name) for page, text in PAGES.items() for code in blocks("python", text)]
+)
+def test_a_python_example_runs_and_prints(code, capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
     exec(code, {})
     assert re.search(r"\d", capsys.readouterr().out)
+
+
+def test_every_documented_command_parses():
+    known, documented = get_command(app).commands, [words for page in PAGES for words in commands_of(page)]
+    assert {name for name, *_ in documented} == set(known)
+    for name, *words in documented:
+        known[name].make_context(shlex.join([name, *words]), words)
+
+
+@pytest.mark.parametrize("words", [each for page in STARTS for each in commands_of(ROOT / page)], ids=" ".join)
+def test_a_command_that_a_new_user_starts_with_runs_in_a_clone(words, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    words = words[: words.index("-o")] if "-o" in words else words
+    run = CliRunner().invoke(app, [*words, *SMALL.get(words[0], "").split()])
+    assert run.exit_code == 0, run.output
+    assert re.search(r"\d", run.stdout)
+
+
+def test_every_link_leads_somewhere():
+    def anchors(page):
+        return [re.sub(r"[^\w -]", "", x).lower().replace(" ", "-") for x in re.findall(r"(?m)^#+ (.*)", PAGES[page])]
+
+    for page, text in PAGES.items():
+        for path, anchor in re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", re.sub(r"(?s)```.*?```", "", text)):
+            target = (page.parent / path).resolve() if path else page
+            assert target.exists(), (page.name, path)
+            assert not anchor or anchor in anchors(target), (page.name, path, anchor)
 
 
 def test_every_setting_is_documented():
@@ -34,8 +84,7 @@ def test_every_setting_is_documented():
 
 
 def public_data_commands():
-    block = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/logs.md").read_text(encoding="utf-8"), re.DOTALL)[-1]
-    return [words[1:] for line in block.replace("\\\n", "").splitlines() if (words := shlex.split(line, comments=True))]
+    return commands(blocks("sh", PAGES[ROOT / "docs/logs.md"])[-1])
 
 
 # Subjects, and limits on the mean plasticity. The cued task is cut to save time; without its cue it gives under 0.02.

@@ -121,7 +121,7 @@ def reports(measured, searched, tmp_path_factory):
         "inspect": orexis.inspect({name: [0, 1, 1, 0] for name in LABELS}),
         "measure": measured,
         "outside": orexis.search(lake, budget=3, lifetimes=2, workers=1),
-        "study": orexis.Study(LABELS[0], LABELS[1], rows, LABELS[2], lambda x: x.subplots().set_title(LABELS[4])),
+        "study": orexis.Study(LABELS[0], LABELS[1], rows * 9, LABELS[2], lambda x: x.subplots().set_title(LABELS[4])),
         "capacity": orexis.capacity("..\n.#", 1),
         "profile": orexis.profile(np.eye(2) / 2, observations=(1, 1), actions=(1, 1)),
         "search": searched,
@@ -162,6 +162,10 @@ def test_every_page_is_whole_and_inert_in_a_browser_wide_and_narrow(reports, bro
         drawn = tab.evaluate("[...document.images].map(each => each.naturalWidth > 0)")
         assert drawn == [True] * len(list(folder.glob("*.svg"))), kind
         assert tab.locator("script, b").count() == 0, kind
+        if kind == "study":  # whose long table is folded
+            assert tab.locator("tbody tr:visible").count() == 10
+            tab.click("summary")
+            assert tab.locator("tbody tr:visible").count() == 9 * len(LABELS)
         if kind not in ("capacity", "profile", "search"):
             assert [label for label in LABELS[:4] if label not in tab.inner_text("body")] == [], kind
         for width in (360, 1200):

@@ -84,4 +84,5 @@ class Ladder:
         return {x: self._score(x, rung) for x, lives in self._lives.items() if any(at == rung for at, _ in lives)}
 
     def _score(self, weights: Weights, rung: int) -> float:
-        return mean(x for at, x in self._lives[weights] if at <= rung and self.shares[at] == self.shares[rung])
+        alike = [x for at, x in self._lives[weights] if at <= rung and self.shares[at] == self.shares[rung]]
+        return mean(alike) if alike[1:] else alike[0]  # an exact mean keeps ties, but is slow, and most have one life

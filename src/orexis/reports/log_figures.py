@@ -50,7 +50,8 @@ def triangle(measured: Measurement) -> Figure:
 
 def _coloured(measured: Measurement) -> Iterator[tuple[str, str, Sequence[Rates], Rates | None]]:
     """Sets of subjects, each with its name, colour and mean: the groups, if there are colours enough."""
-    if not 1 < len(measured.groups) <= len(COLOURS):
+    is_dense = len(measured.subjects) > _MOST_AS_VECTORS  # the last colour would hide the others
+    if is_dense or not 1 < len(measured.groups) <= len(COLOURS):
         yield "Subjects", COLOURS[0], measured.subjects, measured
         return
     for group, colour in zip(measured.groups, COLOURS, strict=False):

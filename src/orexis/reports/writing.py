@@ -22,6 +22,7 @@ from orexis.reports.page import Row
 from orexis.reports.pages import page_of
 
 _DPI = 160
+_PHONE, _MOST_STACKED = 36, 5  # characters across, and columns
 # An SVG's words stay text, so that a browser draws them in any script, and an editor can change them.
 _AS_TEXT = {"svg.fonttype": "none", "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"]}
 _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -44,8 +45,15 @@ def write_report(result: Result, folder: str | os.PathLike[str]) -> Path:
 
     template = jinja2.Environment(
         loader=jinja2.PackageLoader("orexis.reports", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
-    ).get_template("page.html", globals={"page": page, "version": VERSION, "embedded": embedded})
-    return write_files(folder, files, lambda listing: _encoded(template.render(listing=listing)))
+    ).get_template("page.html", globals={"page": page, "version": VERSION, "is_crowded": _is_crowded})
+    return write_files(folder, files, lambda listing: _encoded(template.render(embedded=embedded, listing=listing)))
+
+
+def _is_crowded(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """Whether a table is too wide for a phone, but would fit if each row's name had a line of its own."""
+    unbroken = [max(each.split(), key=len, default="") for each in header]
+    width = sum(max(map(len, column)) + 2 for column in zip(unbroken, *rows, strict=True))
+    return 2 < len(header) <= _MOST_STACKED and width > _PHONE
 
 
 def _lay_out(figure: Figure) -> None:

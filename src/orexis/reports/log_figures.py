@@ -26,9 +26,10 @@ def triangle(measured: Measurement) -> Figure:
     has_bars, reached, key = count <= _MOST_WITH_BARS, 0.0, []
     for name, colour, subjects, mean in _coloured(measured):
         x, y = _places(subjects)
-        dots = _dots(count) | {"color": colour, "alpha": 0.75 if has_bars else 0.5}
+        dots = _dots(count)
+        dots.update(color=colour, alpha=0.75 if has_bars else 0.5)
         whole.scatter(x[0], y[0], **dots)
-        zoomed.scatter(x[0], y[0], **dots | {"s": 28 if has_bars else 12})
+        zoomed.scatter(x[0], y[0], **dots).set_sizes([28 if has_bars else 12])
         key.append((Line2D([], [], color=colour, marker="o", linestyle=""), name))
         if has_bars:
             cross(zoomed, x, y, fmt="none", ecolor=colour, alpha=0.3, elinewidth=1)

@@ -67,7 +67,8 @@ def load_any_task(
         rest = {key: value for key, value in given.items() if key not in of_rewards}
         loaded = _loaded(world, rest, changes.get("kind", agent))
         if isinstance(loaded, OutsideTask):
-            return changed_outside(loaded, changes, of_rewards)
+            named = None if isinstance(world, OutsideTask) else (_name(world, loaded), dict(settings or {}))
+            return replace(changed_outside(loaded, changes, of_rewards), origin=named)
         task = loaded
         space, origin = _changed(task, of_rewards), _origin(world, task, given)
         task = replace(task, space=space, origin=origin and origin._replace(space=space))
@@ -99,6 +100,9 @@ def _loaded(world: TaskLike, settings: Mapping[str, object], agent: object) -> T
         raise InputError("A world needs a life, an agent and a reward too. Give orexis.make_task(world).")
     name = str(world).casefold()
     if name not in BUILT_IN:
+        meant = [f"gym:{each}" for each in gymnasium.registry if each.casefold() == name]
+        if meant := meant + [f"{world}{end}" for end in (".toml", ".py") if os.access(f"{world}{end}", os.F_OK)]:
+            raise InputError(f"Unknown world {str(world)!r}. Did you mean {meant[0]!r}?")
         raise InputError(f"{unknown('world', str(world), BUILT_IN)} Or give gym:ID, or a .toml or .py file.")
     defaults, learner, space = BUILT_IN[name]
     options = defaults.changed("world", changes["world"])
@@ -117,12 +121,15 @@ def _changed(task: Task, settings: Mapping[str, object]) -> RewardSpace:
 
 def _origin(world: TaskLike, task: Task, settings: Mapping[str, object]) -> Origin | None:
     if not isinstance(world, Task):
-        name = str(_path(world).resolve()) if is_task_file(world) else task.name
-        return Origin(name, settings, task.family, task.space, task.agent)
+        return Origin(_name(world, task), settings, task.family, task.space, task.agent)
     origin = task.origin
     if origin is None or origin.space is not task.space or any(map(_OF_ANY_TASK.fullmatch, origin.settings)):
         return None  # one command can't change the features twice
     return origin._replace(settings={**origin.settings, **settings})
+
+
+def _name(world: TaskLike, task: Task | OutsideTask) -> str:
+    return str(_path(world).resolve()) if is_task_file(world) else task.name
 
 
 def _path(world: Any) -> Path:

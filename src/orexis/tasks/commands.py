@@ -14,8 +14,8 @@ class _NotTomlError(Exception):
     pass
 
 
-def arguments_for(task: Task, agent: Agent) -> tuple[str, list[str]] | None:
-    """WORLD and each KEY=VALUE for `--set`, or None if something was built or changed in Python."""
+def settings_for(task: Task, agent: Agent) -> tuple[str, Mapping[str, object]] | None:
+    """WORLD and its settings, or None if something was built or changed in Python."""
     origin = task.origin
     if origin is None or origin.family is not task.family or origin.space is not task.space:
         return None
@@ -25,8 +25,13 @@ def arguments_for(task: Task, agent: Agent) -> tuple[str, list[str]] | None:
     if type(agent) is not type(usual) or agent.kind != usual.kind:
         return None
     settings |= {f"agent.{name}": value for name, value in agent if not np.array_equal(value, getattr(usual, name))}
+    return origin.world, settings
+
+
+def assignments(settings: Mapping[str, object]) -> list[str] | None:
+    """Each KEY=VALUE for `--set`, or None if TOML can't hold one."""
     try:
-        return origin.world, [f"{key}={x if key == 'agent.kind' else _as_toml(x)}" for key, x in settings.items()]
+        return [f"{key}={x if key == 'agent.kind' else _as_toml(x)}" for key, x in settings.items()]
     except _NotTomlError:
         return None
 

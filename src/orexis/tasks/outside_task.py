@@ -30,6 +30,8 @@ class OutsideTask:
     test_episodes: int
     options: Mapping[str, object] = field(default_factory=dict)
     note: str = ""
+    origin: tuple[str, Mapping[str, object]] | None = None  # the WORLD and the settings that a command loaded it from
+    pays_fitness: bool = False  # its last term was added for the reward named fitness
 
     def __repr__(self) -> str:
         return f"<OutsideTask {self.name!r}: {described(self.learner)['kind']}, weights for {some(list(self.terms))}>"

@@ -48,7 +48,10 @@ def compiled(rule: Function) -> Function:
 
 
 def spliced(function: Function) -> Function:
-    """Like `inlined`, but before optimisation, so that constant arguments shape its loops. Slower to compile."""
+    """Like `inlined`, but before optimisation, so that constant arguments shape its loops. Slower to compile.
+
+    Numba then takes a store into a record's array field for dead code, so make those in an `inlined` function.
+    """
     return cast(Function, register_jitable(inline="always", **OPTIONS)(function))
 
 

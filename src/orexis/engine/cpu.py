@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from orexis.agents.planner import ModelLearner
 from orexis.core.compiling import kernel
-from orexis.engine.kernel import LANE, Jobs, Lanes, Lived, Recipe, build_loop
+from orexis.engine.kernel import Jobs, Lanes, Lived, Recipe, build_loop, lane_type
 from orexis.engine.kit import Kit, Order
 
 LANES = 8
@@ -23,7 +23,7 @@ def lanes_for(recipe: Recipe) -> int:
 
 def live_here(kit: Kit, order: Order, jobs: Jobs, stop: NDArray[np.bool_]) -> Lived:
     count = max(min(lanes_for(kit.recipe), len(jobs.keys), _BYTES_PER_THREAD // kit.bytes_a_life), 1)
-    own = Lanes(np.zeros(count, LANE), np.zeros(count, np.uint64), np.zeros(count, jobs.settings.dtype))
+    own = Lanes(np.zeros(count, lane_type(lanes_for(kit.recipe))), np.zeros(count, jobs.settings.dtype))
     lived = order.blank(len(jobs.keys))
     _build_kernel(kit.recipe)(kit.tables, order.plan, jobs, lived, own, kit.room(count), stop)
     return lived

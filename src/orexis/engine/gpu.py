@@ -10,7 +10,7 @@ import numpy as np
 from numba import cuda
 
 from orexis.core.errors import InputError
-from orexis.engine.kernel import LANE, Jobs, Lanes, Lived, Recipe, build_loop
+from orexis.engine.kernel import Jobs, Lanes, Lived, Recipe, build_loop, lane_type
 from orexis.engine.kit import Kit, Order
 
 _THREADS_A_BLOCK = 64
@@ -51,13 +51,13 @@ def build_kernel(recipe: Recipe, settings: np.dtype[Any]) -> Any:
 
 
 def device_code(recipe: Recipe, settings: np.dtype[Any]) -> Callable[..., None]:
-    loop = build_loop(recipe, 1)
+    loop, lane = build_loop(recipe, 1), lane_type(1)
 
     def live(tables: Any, plan: Any, jobs: Any, lived: Any, room: Any, stop: Any) -> None:
         job = cuda.grid(1)
         if job < len(jobs.keys):
             # Local arrays of one entry can stay in registers.
-            own = Lanes(cuda.local.array(1, LANE), cuda.local.array(1, np.uint64), cuda.local.array(1, settings))
+            own = Lanes(cuda.local.array(1, lane), cuda.local.array(1, settings))
             loop(tables, plan, jobs, lived, own, room, (job, 1, job), stop)
 
     return live

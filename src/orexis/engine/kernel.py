@@ -23,12 +23,20 @@ u64 = np.uint64
 # A lifetime's key leads to one stream for each use, so no use shifts another's draws.
 _STEPS, _BIRTH, _STARTS, _TESTS = map(u64, range(4))
 
-LANE = record(
-    *((name, u64) for name in ("bits", "state", "seen", "action", "outcome", "arrived")),
-    *((name, np.float64) for name in ("reward", "fitness", "discount")),
-    *((name, u64) for name in ("block", "episode", "deadline")),
-)
 STEP = record(("outcome", np.uint32), ("episode", np.uint32), ("reward", float))
+
+
+def lane_type(most: int) -> np.dtype[Any]:
+    """A life's place, and its coming draws: made many at once, they use vector instructions. A lone life is waiting on
+    its own last step anyway, and on a GPU must fit in registers."""
+    ahead = 1 if most == 1 else 32
+    return record(
+        *((name, u64) for name in ("state", "seen", "action", "outcome", "arrived")),
+        *((name, np.float64) for name in ("reward", "fitness", "discount")),
+        *((name, u64) for name in ("block", "episode", "deadline", "key")),
+        ("luck", np.float64, (ahead,)),
+        ("bits", np.uint32, (ahead,)),
+    )
 
 
 class Recipe(NamedTuple):
@@ -73,7 +81,6 @@ class Lanes(NamedTuple):
     """One thread's own working space, by lane."""
 
     lanes: Any
-    keys: Any
     settings: Any
 
 
@@ -93,12 +100,8 @@ def build_loop(recipe: Recipe, most: int) -> Callable[..., None]:
     """A function that lives some jobs to their end together, in up to `most` lanes."""
     act, begin, learn = learner_of(recipe.agent, recipe.trackers)
     adopt, oversee, report = designer = designer_of(recipe.agent, recipe.trackers)
-    width, episodic, is_designed, is_single = (
-        u64(recipe.actions),
-        recipe.episodic,
-        designer is not NO_DESIGNER,
-        most == 1,
-    )
+    width, ahead = u64(recipe.actions), u64(lane_type(most)["luck"].shape[0])
+    episodic, is_designed, is_single = recipe.episodic, designer is not NO_DESIGNER, most == 1
 
     @inlined
     def test(world: Any, plan: Any, lane: Any, settings: Any, memory: Any, key: Any, stop: Any) -> None:
@@ -140,16 +143,18 @@ def build_loop(recipe: Recipe, most: int) -> Callable[..., None]:
     @(inlined if is_single else spliced)
     def step(world: Any, features: Any, own: Any, room: Any, base: int, count: int, t: int, scored: Any) -> None:
         offsets, outcomes, seen, events = world
-        lanes, keys, settings = own
+        lanes, settings = own
         memory, tracked, _, rewards, weights, _ = room
-        for i in range(count):
-            lanes[i].bits = draw(keys[i], u64(t))
+        now = u64(t - 1) % ahead
+        if now == 0:
+            for i in range(count):
+                _draw_ahead(lanes[i], t)
         for i in range(count):
             lane = lanes[i]
-            lane.action = act(settings[i], memory[base + i], lane.seen, uniform(lane.bits), width)
+            lane.action = act(settings[i], memory[base + i], lane.seen, lane.luck[now], width)
         for i in range(count):
             lane = lanes[i]
-            lane.outcome = sample(offsets, outcomes, lane.state * width + lane.action, lane.bits)
+            lane.outcome = sample(offsets, outcomes, lane.state * width + lane.action, lane.bits[now])
         for i in range(count):
             lane = lanes[i]
             state, event = outcomes[lane.outcome].state, outcomes[lane.outcome].event
@@ -171,11 +176,11 @@ def build_loop(recipe: Recipe, most: int) -> Callable[..., None]:
 
     def live(tables: Any, plan: Any, jobs: Any, lived: Any, own: Any, room: Any, place: Any, stop: Any) -> None:
         """`place` is the first job, the number of jobs and the thread's base."""
-        (world, features), (lanes, keys, settings), (first, count, base) = tables, own, place
+        (world, features), (lanes, settings), (first, count, base) = tables, own, place
         scored = plan.scored_episodes
         for i in range(count):
             lane, job = lanes[i], first + i
-            keys[i], settings[i], lane.fitness, lane.episode = draw(jobs.keys[job], _STEPS), jobs.settings[job], 0.0, 0
+            lane.key, settings[i], lane.fitness, lane.episode = draw(jobs.keys[job], _STEPS), jobs.settings[job], 0.0, 0
             lane.block = plan.block[jobs.worlds[job], 0]
             bear(features, jobs, job, settings[i], room, base + i)
             start_episode(world, plan, lane, jobs.keys[job], 0)
@@ -218,6 +223,14 @@ def build_loop(recipe: Recipe, most: int) -> Callable[..., None]:
             report(room.memory[base + i], lived.learned[first + i])
 
     return inlined(live)
+
+
+@inlined
+def _draw_ahead(lane: Any, t: int) -> None:
+    key = lane.key
+    for k in range(len(lane.luck)):
+        bits = draw(key, u64(t + k))
+        lane.luck[k], lane.bits[k] = uniform(bits), np.uint32(bits & u64(2**32 - 1))
 
 
 @inlined

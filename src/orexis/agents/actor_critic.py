@@ -7,10 +7,11 @@ import numpy as np
 from pydantic import Field
 
 from orexis.agents.agent import Memory, rows
-from orexis.agents.choosing import Value, best_actions, draw_action, softmax
+from orexis.agents.choosing import Value, best_actions, draw_action
 from orexis.agents.q_learning import ValueLearner, first_value
 from orexis.core.compiling import inlined
 from orexis.core.ranges import Range
+from orexis.core.softmax import softmax
 from orexis.worlds.world import Sizes
 
 
@@ -31,7 +32,9 @@ class ActorCritic(ValueLearner):
     def begin(self, memory: Memory, key: np.uint64) -> None:
         for o in range(len(memory)):
             memory[o]["v"] = first_value(self, key, o)
-            softmax(memory[o]["q"], memory[o]["chances"])
+            chances = memory[o]["chances"]
+            for a in range(len(chances)):
+                chances[a] = 1 / len(chances)
 
     def act(self, memory: Memory, o_t: int, luck: float) -> int:
         return draw_action(memory[o_t]["chances"], luck)

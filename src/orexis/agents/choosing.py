@@ -1,6 +1,5 @@
 """The two ways to choose from values. Each reads a row `q` of the memory, with a value for each action."""
 
-import math
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -11,6 +10,7 @@ from orexis.core.compiling import inlined
 from orexis.core.luck import draw
 from orexis.core.peak import peak
 from orexis.core.settings import Number, Probability
+from orexis.core.softmax import softmax
 
 Value = Annotated[Number, Field(ge=-1e12, le=1e12)]
 
@@ -77,16 +77,6 @@ def softmax_chances(agent: Any, memory: Memory, o_t: int, out: Any) -> None:
     for a in range(len(q)):
         out[a] = agent.beta * q[a] + agent.stickiness * (a + 1 == memory[0]["last"])
     softmax(out, out)
-
-
-@inlined
-def softmax(logits: Any, out: Any) -> None:
-    top, total = peak(logits)[0], 0.0
-    for a in range(len(logits)):
-        out[a] = math.exp(logits[a] - top)
-        total += out[a]
-    for a in range(len(logits)):
-        out[a] /= total
 
 
 @inlined

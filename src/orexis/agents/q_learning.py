@@ -24,6 +24,8 @@ class ValueLearner(Discounting):
     initial_spread: Annotated[Value, Field(ge=0)] = 0.0
 
     def begin(self, memory: Memory, key: np.uint64) -> None:
+        if self.initial_value == 0 and self.initial_spread == 0:  # in a large world, this is most of a short life
+            return
         for o in range(len(memory)):
             q = memory[o]["q"]
             for a in range(len(q)):

@@ -24,9 +24,14 @@ def peak(values: Any) -> tuple[float, int, int]:
     return top, first, count
 
 
+def is_short_row(kind: Any) -> bool:
+    """Whether a Numba type is a row of floats whose length is known, and small enough for vectors."""
+    return isinstance(kind, types.NestedArray) and kind.dtype == types.float64 and 2 <= kind.nitems <= 64
+
+
 @overload(peak, jit_options={"forceinline": True, **OPTIONS}, strict=False)  # type: ignore[untyped-decorator]
 def _compile_peak(values: Any) -> Any:
-    if isinstance(values, types.NestedArray) and values.dtype == types.float64 and 2 <= values.nitems <= 64:
+    if is_short_row(values):
         return lambda values: _vector_peak(values)
     return peak
 

@@ -1,8 +1,12 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+import orexis
 
 AGENT = """
 from helper import choice
@@ -50,3 +54,38 @@ def test_the_cache_serves_later_processes_and_notices_an_edit_in_another_file(ru
     assert run(1, 3) == ([0], True)
     assert run(1, 2, 3, 2) == ([1000, 0, 1000], False)
     assert run(0, 2) == ([0], True)
+
+
+SMALL_JOB = """
+import logging, numpy
+from orexis.core.numbering import number_rows
+logging.basicConfig()
+logging.getLogger("orexis").setLevel("INFO")
+print(number_rows(numpy.array([7, 3, 7]))[0])
+"""
+
+
+def small_job(first="", **environment):
+    command = [sys.executable, "-B", "-c", first + SMALL_JOB]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    assert done.stdout == "[0 1 0]\n", done.stderr
+    return done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems keep a user's cache elsewhere")
+@pytest.mark.parametrize("has_home", [True, False])
+def test_a_read_only_install_runs(tmp_path, has_home):
+    shutil.copytree(Path(orexis.__file__).parent, tmp_path / "orexis", ignore=shutil.ignore_patterns("__pycache__"))
+    (blocked := tmp_path / "orexis/core/__pycache__").touch()  # unlike permissions, this stops the superuser too
+    home = tmp_path / "home" if has_home else blocked
+    said = small_job(PYTHONPATH=str(tmp_path), XDG_CACHE_HOME=str(home), NUMBA_CACHE_DIR="")
+    assert bool(list(tmp_path.glob("home/**/*.nbc"))) == has_home
+    assert ("set NUMBA_CACHE_DIR" in said) != has_home
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no limit on a file's size")
+def test_a_full_disk_costs_only_the_cache(tmp_path):
+    small_job("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))", NUMBA_CACHE_DIR=str(tmp_path))
+    assert list(tmp_path.glob("**/*.nbi"))
+    assert not list(tmp_path.glob("**/*.nbc"))
+    assert "Compiling" in small_job(NUMBA_CACHE_DIR=str(tmp_path))

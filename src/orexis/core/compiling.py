@@ -5,6 +5,7 @@ import inspect
 import linecache
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from types import FunctionType
 from typing import Any, TypeVar, cast
@@ -12,6 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import overload, register_jitable
 
 from orexis.core.fingerprint import is_users, used_by
@@ -68,7 +70,10 @@ def kernel(function: Function, variant: str = "", **options: object) -> Function
         digest.update(f"{called.__qualname__} {source}".encode())
     function.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:16]}"
     function.is_orexis_kernel = True  # type: ignore[attr-defined]
-    return cast(Function, numba.njit(cache=True, nogil=True, **OPTIONS, **options)(function))
+    dispatcher = numba.njit(nogil=True, **OPTIONS, **options)(function)
+    with suppress(RuntimeError):  # Numba found no folder that it can write to
+        dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
 
 
 def summing_kernel(function: Function) -> Function:
@@ -89,10 +94,20 @@ def _reachable(function: Callable[..., Any], found: list[Callable[..., Any]]) ->
     return found
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """What `cache=True` sets up, except that a full disk costs only the next run's time."""
+
+    def save_overload(self, *compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(*compiled)
+
+
 class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
-        if hasattr(started.data["dispatcher"].py_func, "is_orexis_kernel"):
-            logging.getLogger("orexis").info("Compiling for this processor. Later runs skip this.")
+        if hasattr((dispatcher := started.data["dispatcher"]).py_func, "is_orexis_kernel"):
+            is_kept = isinstance(dispatcher._cache, _Cache)
+            later = "Later runs skip this." if is_kept else "To skip this, set NUMBA_CACHE_DIR to a writable folder."
+            logging.getLogger("orexis").info(f"Compiling for this processor. {later}")
 
     def on_end(self, ended: Any) -> None:
         pass

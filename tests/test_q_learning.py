@@ -22,7 +22,7 @@ def compiled_peak(memory):
     return peak(memory[0]["q"])
 
 
-@pytest.mark.parametrize("actions", [1, 2, 3, 6, 7, 64, 65])
+@pytest.mark.parametrize("actions", [1, 2, 3, 6, 7, 65, 257])
 def test_the_compiled_peak_agrees_with_numpy(actions):
     memory = QLearning().memory(Sizes(2, actions, 1))
     memory["q"][1] = 1e9  # a read past the row would find this

@@ -16,6 +16,7 @@ from orexis.core.peak import is_short_row, peak
 
 _LN2 = 6.93147180369123816490e-01, 1.90821492927058770002e-10  # in two parts, the first with bits to spare
 _ROUNDER = 1.5 * 2**52  # adding it leaves the nearest whole number in the lowest bits
+_MOST = 64  # in a row; more would be slow to compile
 _DEGREE = 13  # of the series for exp(r), whose next term is under 2⁻⁵⁷
 _LEAST = -708.0  # below this, exp(x) is no longer a normal number
 
@@ -33,7 +34,7 @@ def softmax(logits: Any, out: Any) -> None:
 
 @overload(softmax, jit_options={"forceinline": True, **OPTIONS}, strict=False, target="cpu")  # type: ignore[untyped-decorator]
 def _compile_softmax(logits: Any, out: Any) -> Any:
-    if not (is_short_row(logits) and out == logits):
+    if not (is_short_row(logits, _MOST) and out == logits):
         return softmax
     return lambda logits, out: _vector_softmax(logits, out)
 

@@ -185,3 +185,11 @@ def test_a_task_takes_agent_settings_but_not_world_settings():
     assert orexis.evaluate(task, lifetimes=2, settings={"agent.alpha": 0.5}).agent.alpha == 0.5
     with pytest.raises(orexis.InputError, match="already built"):
         orexis.evaluate(task, settings={"world.steps": 5})
+
+
+def test_a_summary_lists_only_some_of_many_worlds():
+    worlds = [orexis.make_world(lambda s, a: [(1, s, 1)], ["a", "b"], 0, name=f"w{i}") for i in range(45)]
+    found = orexis.evaluate(orexis.make_task(worlds, steps=3, features=["fitness"]), lifetimes=45)
+    assert len(found.summary().rows) == 32
+    assert "15 more worlds" in str(found)
+    assert len(found.to_dict()["worlds"]) == 45

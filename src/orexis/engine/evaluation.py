@@ -26,6 +26,7 @@ from orexis.tasks.task import Task, TaskLike
 MOST_LIFETIMES = 10**8
 _USUAL_LIFETIMES = 1_000
 _DEAR = 600  # times a step of Q-learning; a dearer agent lives fewer lifetimes by default
+_MOST_LISTED = 30  # worlds in the summary
 _CURVE_POINTS = 100
 _CURVE_NUMBERS = 5_000_000  # over all lifetimes; a huge run gets a coarser curve
 
@@ -88,19 +89,21 @@ class Evaluation(Result):
         return self.task.to_dict() | run | self.outcome_to_dict()
 
     def summary(self) -> Summary:
-        by_world = self.worlds.items() if len(self.task.family.worlds) > 1 else ()
+        by_world = list(self.worlds.items()) if len(self.task.family.worlds) > 1 else []
+        unlisted = len(by_world[_MOST_LISTED:])
         settings = ", ".join([self.agent.kind, *(f"{x} {getattr(self.agent, x):g}" for x in self.agent.tunable)])
         return Summary(
             f"Fitness in {self.task.name}",
             [
                 ["World", "Fitness [95% interval]"],
                 ["all" if by_world else self.task.name, str(self.fitness)],
-                *([name, str(fitness)] for name, fitness in by_world),
+                *([name, str(fitness)] for name, fitness in by_world[:_MOST_LISTED]),
             ],
             [
                 f"The learner earns {self.fitness}, over {counted(self.lifetimes, 'lifetime')} of "
                 f"{counted(self.task.family.life.steps, 'step')}.",
                 f"Reward {', '.join(f'{weight:g}' for weight in self.reward)}; {settings}; seed {self.seed}.",
+                *[f"The JSON and the report's table have {counted(unlisted, 'more world')}."] * bool(unlisted),
             ],
         )
 

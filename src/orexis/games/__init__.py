@@ -1,0 +1,1 @@
+"""Worlds of several players, who move at once."""

@@ -156,6 +156,8 @@ def test_logs_are_of_the_lives_that_were_scored():
     paid = keeper["fitness"] > 0
     assert (keeper["action"][paid].astype(int) == keeper["fitness"][paid]).all()
     assert paid.any()
+    cue = found.log("keeper", given="walker").to_columns()["cue"]
+    assert list(cue) == list(np.where(walker["step"] == 1, "(none yet)", np.roll(walker["action"], 1)))
     is_last = (walker["observation"] == "3") | (walker["step"] == 5)
     assert (is_last.reshape(3, -1)[:, :-1] == (walker["step"] == 1).reshape(3, -1)[:, 1:]).all()
 

@@ -1,6 +1,6 @@
 """What `play` returns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,6 +14,7 @@ from orexis.core.result import Result, Summary, counted
 from orexis.engine.recording import MOST_RECORDED_STEPS, label_of
 from orexis.games.kernel import Lived
 from orexis.games.match import Match
+from orexis.games.policies import Player
 from orexis.logs.log import Log
 from orexis.logs.stream import Stream
 from orexis.logs.symbols import Symbols
@@ -56,28 +57,36 @@ class Play(Result):
         states, arrived = self.match.game.states, self.match.tables.outcomes["value"][self._traced.trace["outcome"]]
         return [[states[each] for each in life] for life in arrived.tolist()]
 
-    def log(self, player: str, *others: str) -> Log:
+    def log(self, player: str, *others: str, given: str | Sequence[str] = ()) -> Log:
         """What `player` did and then saw. A lifetime is a subject, and an episode a session.
 
         With `others`, their actions stand for what it saw. Those are made at the same time as its own, so measure
-        that log with `simultaneous=True`.
+        that log with `simultaneous=True`. The previous actions of the players who are `given` become the log's cue.
         """
-        game, own, watched = self.match.game, self.match.game.player(player), [*map(self.match.game.player, others)]
-        trace = self._traced.trace.ravel()
+        game, own = self.match.game, self.match.game.player(player)
+        trace, cued = self._traced.trace.ravel(), given if isinstance(given, list | tuple) else [given]
         outcomes, rows = self.match.tables.outcomes[trace["outcome"]], self.match.rows(trace["outcome"])
-        moves = {each.name: Symbols(game.action_in(rows, each), each.actions) for each in (own, *watched)}
-        if watched:
-            observation = Stream.of(" and ".join(others), {name: moves[name] for name in others})
-        else:
-            labels: dict[str, int] = {}
-            numbers = np.array([labels.setdefault(label_of(each), len(labels)) for each in own.percepts])
-            observation = Stream("observation", Symbols(numbers[own.observation[outcomes["value"]]], tuple(labels)))
+        opens = np.diff(self._traced.trace["episode"].astype(np.int64), prepend=-1).ravel() > 0
+
+        def actions(name: Any) -> Symbols:
+            each = game.player(name)
+            return Symbols(game.action_in(rows, each), each.actions)
+
+        def previous(name: Any) -> Symbols:
+            now = actions(name)
+            return Symbols(np.where(opens, len(now.labels), np.roll(now.codes, 1)), (*now.labels, "(none yet)"))
+
+        def stream(names: Sequence[Any], column: Callable[[Any], Symbols]) -> Stream:
+            columns = [*map(column, names)]
+            return Stream.of(" and ".join(names), dict(zip(names, columns, strict=True)))
+
         extras = {"reward": self._traced.rewards[:, :, own.place].flatten()} if player in self.match.learners else {}
         return Log.of(
             subject=_numbered(np.repeat(np.arange(self.lifetimes), self.match.life.steps)),
             session=_numbered(trace["episode"].astype(np.int64)),
-            action=Stream(player, moves[player]),
-            observation=observation,
+            action=stream([player], actions),
+            observation=stream(others, actions) if others else _seen(own, outcomes["value"]),
+            cue=stream(cued, previous) if cued else None,
             extras=extras | {"fitness": game.payoffs[outcomes["payoff"], own.place]},
         )
 
@@ -124,3 +133,9 @@ class Play(Result):
 
 def _numbered(codes: NDArray[np.int64]) -> Symbols:
     return Symbols(codes, tuple(map(str, range(codes.max() + 1))))
+
+
+def _seen(player: Player, states: NDArray[np.uint32]) -> Stream:
+    labels: dict[str, int] = {}
+    numbers = np.array([labels.setdefault(label_of(each), len(labels)) for each in player.percepts])
+    return Stream("observation", Symbols(numbers[player.observation[states]], tuple(labels)))

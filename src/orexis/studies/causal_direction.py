@@ -70,13 +70,11 @@ def run(size: float, seed: int, **options: Any) -> orexis.Study:
     for name, (players, forward, back) in cases.items():
         everyone = dict.fromkeys("ABC", lambda seen: SIDES) | players
         lives = orexis.play(game, everyone, steps=2_000, lifetimes=max(round(40 * size), 3), seed=seed, **options)
-        pair, from_c, from_both = (
-            orexis.measure(lives.log(*who), simultaneous=True, control=False, **options) for who in ("AB", "BC", "BAC")
-        )
-        each = zip(from_both.subjects, from_c.subjects, strict=True)
-        added = orexis.Estimate.of([both.plasticity.value - c.plasticity.value for both, c in each])
-        found = dict(zip(RATES, (pair.empowerment, pair.plasticity, added), strict=True))
-        rows.append({"players": name, **found, "true A to B": forward, "true B to A": back})
+        logs = lives.log("A", "B"), lives.log("B", "A", given="C")
+        pair, trio = (orexis.measure(log, simultaneous=True, control=False, **options) for log in logs)
+        rates = pair.empowerment, pair.plasticity, trio.estimates["outcome_plasticity"]
+        true = {"true A to B": forward, "true B to A": back}
+        rows.append({"players": name, **dict(zip(RATES, rates, strict=True)), **true})
 
     unlinked, copier, copied, mutual, learner, relay, at_once, later = rows
     leads = [x["A to B"].exceeds(x["B to A"], by=LEAD) for x in (copier, mutual, learner)]
@@ -100,6 +98,7 @@ def run(size: float, seed: int, **options: Any) -> orexis.Study:
             true = [np.nan if x == "" else x for x in (row[f"true {rate}"] for row in rows)]
             axes.plot(places + shift, true, "k_", markersize=14, label="Closed form" if shift else None)
         axes.set_xticks(places, [fill(name, 10) for name in cases], fontsize=9)
+        axes.vlines(places[1:] - 0.5, 0, 1, "0.88", transform=axes.get_xaxis_transform())
         axes.set_ylabel("Rate (bits a step)")
         figure.legend(loc="outside upper center", ncols=2)
 

@@ -16,11 +16,11 @@ from orexis.engine.kit import Kit, Order, no_jobs
 from orexis.engine.tables import pack
 
 SPEC = Path(__file__).parents[1] / "examples" / "booth2023.toml"
-# Phases and a family; episodes and test episodes; a planner and a tracker.
+# Phases and a family; episodes and test episodes; a planner, a softmax and a tracker.
 TASKS = [
     orexis.load_task("boxes", {"world.steps": 150, "world.food_from": 20, "agent.epsilon": 0.9}),
     orexis.load_task(SPEC, {"world.episodes": 3, "world.episode_steps": 20}),
-    orexis.load_task("foraging", {"world.steps": 25}),
+    orexis.load_task("foraging", {"world.steps": 25, "agent.kind": "softmax-planner"}),
 ]
 
 

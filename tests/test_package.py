@@ -12,7 +12,7 @@ import orexis
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ["core", "logs", "worlds", "channels", "agents", "rewards", "specs", "environments", "learners", "tasks"]
-LAYERS += ["outside", "engine", "checks", "exports"]
+LAYERS += ["outside", "engine", "games", "checks", "exports"]
 LAYERS += ["classical", "information", "measurements", "capacities", "profiles", "gradients", "searches", "studies"]
 LAYERS += ["reports", "cli"]
 

@@ -23,6 +23,10 @@ from .environments.terms import Transition as Transition
 from .environments.wrapper import RewardWrapper as RewardWrapper
 from .exports.rewards import reward_wrapper as reward_wrapper
 from .exports.world_env import as_env as as_env
+from .games.building import make_game as make_game
+from .games.game import Game as Game
+from .games.play import play as play
+from .games.result import Play as Play
 from .learners.baselines import StableBaselines as StableBaselines
 from .learners.tiles import TileCoder as TileCoder
 from .logs.inspection import Inspection as Inspection

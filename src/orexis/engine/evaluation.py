@@ -138,11 +138,15 @@ def evaluate(
         return assess(Engine(task, seed, hands), candidate, lifetimes, Meter(progress, "Living", lifetimes))
 
 
+def curve_steps(steps: int, lifetimes: int) -> list[int]:
+    points = max(min(_CURVE_POINTS, _CURVE_NUMBERS // lifetimes, steps), 1)
+    return [steps * point // points for point in range(1, points + 1)]
+
+
 def assess(engine: Engine, candidate: Candidates, lifetimes: int, meter: Meter) -> Evaluation:
     """Evaluates one candidate on the lifetimes that count up from 0, which no search chooses on."""
     family = engine.task.family
-    points = max(min(_CURVE_POINTS, _CURVE_NUMBERS // lifetimes, family.life.steps), 1)
-    checkpoints = [family.life.steps * point // points for point in range(1, points + 1)]
+    checkpoints = curve_steps(family.life.steps, lifetimes)
 
     started = time.perf_counter()
     earned = engine.live(candidate, range(lifetimes), checkpoints, meter.advance)[0]

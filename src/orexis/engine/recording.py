@@ -50,7 +50,7 @@ def record(
     labels: dict[str, int] = {}
     observation_of = np.zeros(len(tables.seen), np.int64)
     for each, blocks in zip(family.worlds, tables.blocks, strict=True):
-        numbers = np.array([labels.setdefault(_label(percept), len(labels)) for percept in each.percepts])
+        numbers = np.array([labels.setdefault(label_of(percept), len(labels)) for percept in each.percepts])
         for block in blocks:
             observation_of[block + 1 : block + 1 + len(each.observation)] = numbers[each.observation]
 
@@ -64,5 +64,5 @@ def record(
     )
 
 
-def _label(percept: Percept) -> str:
+def label_of(percept: Percept) -> str:
     return ", ".join(f"{name}={getattr(percept, name)!r}" for name in part_names(percept)) or repr(percept)

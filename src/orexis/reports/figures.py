@@ -1,12 +1,14 @@
 """The pictures of fitness. Each takes results by the name that its legend should show."""
 
 from collections.abc import Mapping
+from itertools import cycle
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from orexis.core.estimate import Estimate
 from orexis.engine.evaluation import Evaluation
+from orexis.games.result import Play
 from orexis.reports.canvas import COLOURS, columns, legend, one_panel
 from orexis.reports.page import fitted
 
@@ -14,17 +16,26 @@ _MOST_NAMED = 30
 
 
 def fitness_over_life(evaluations: Mapping[str, Evaluation]) -> Figure:
+    lifetimes = min(each.lifetimes for each in evaluations.values())
+    return _fitness_curves({name: each.curve for name, each in evaluations.items()}, lifetimes)
+
+
+def fitness_of_players(play: Play) -> Figure:
+    return _fitness_curves(play.curves, play.lifetimes)
+
+
+def _fitness_curves(curves: Mapping[str, Mapping[int, Estimate]], lifetimes: int) -> Figure:
     figure, axes = one_panel(3.8)
-    for (name, evaluation), colour in zip(evaluations.items(), COLOURS, strict=False):
-        steps = [0, *evaluation.curve]
-        value, low, high = columns([Estimate(0, 0, 0), *evaluation.curve.values()])
+    for (name, curve), colour in zip(curves.items(), cycle(COLOURS)):
+        steps = [0, *curve]
+        value, low, high = columns([Estimate(0, 0, 0), *curve.values()])
         axes.plot(steps, value, color=colour, label=name)
-        if evaluation.lifetimes > 1:
+        if lifetimes > 1:
             axes.fill_between(steps, low, high, color=colour, alpha=0.25, linewidth=0)
     axes.set(xlabel="Step", ylabel="Fitness so far")
     axes.xaxis.set_major_formatter("{x:,.12g}")
     axes.margins(x=0)
-    legend(axes, evaluations, "best")
+    legend(axes, curves, "best")
     return figure
 
 

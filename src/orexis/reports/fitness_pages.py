@@ -3,16 +3,29 @@
 from collections.abc import Mapping
 
 from orexis.engine.evaluation import Evaluation
+from orexis.games.result import Play
 from orexis.outside.results import OutsideEvaluation
 from orexis.reports import figures
 from orexis.reports.page import Page, Row, Section, as_cells
 from orexis.reports.reuse import ways_to_reuse
+
+_BAND = "The mean over lifetimes, with its 95% interval as a band, which may be thinner than the line."
 
 
 def evaluation_page(result: Evaluation) -> Page:
     lives = {"reward": result}
     sections = [reward_section("The reward", result), *fitness_sections(lives)]
     return Page(result.summary(), sections, fitness_tables(lives))
+
+
+def play_page(result: Play) -> Page:
+    rows: list[Row] = [
+        {"player": name, "step": step} | as_cells(fitness=fitness)
+        for name, curve in result.curves.items()
+        for step, fitness in curve.items()
+    ]
+    section = Section("Fitness over the life", [_BAND], ("fitness-over-life", figures.fitness_of_players(result)))
+    return Page(result.summary(), [section], {"fitness-over-life": rows})
 
 
 def in_words(terms: Mapping[str, float]) -> list[str]:
@@ -34,7 +47,7 @@ def fitness_sections(lives: Mapping[str, Evaluation]) -> list[Section]:
     sections = [
         Section(
             "Fitness over the life",
-            ["The mean over lifetimes, with its 95% interval as a band, which may be thinner than the line."],
+            [_BAND],
             ("fitness-over-life", figures.fitness_over_life(lives)),
         )
     ]

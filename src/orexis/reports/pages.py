@@ -16,6 +16,7 @@ _PAGES = {
     "Measurement": "log_pages:measurement_page",
     "OutsideEvaluation": "outside_pages:evaluation_page",
     "OutsideSearch": "outside_pages:search_page",
+    "Play": "fitness_pages:play_page",
     "Profile": "profile_pages:profile_page",
     "SearchResult": "search_pages:search_page",
     "Study": "study_pages:study_page",

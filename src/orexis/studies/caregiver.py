@@ -17,9 +17,9 @@ METHOD = (
     "helper slides crates, looking four slides ahead. It seeks the child's 2-step or 8-step empowerment; or the "
     "child's nearness to the goal, which it knows, or guesses by Bayes' rule from watching 20 earlier steps. Then it "
     "leaves, and fitness is counted for 100 steps with the first goal and 100 with the new one. Claims are about "
-    "8-step empowerment, paired by case, and 'better' is by 0.02 a step. Two close comparisons are left to the table: "
-    "with the random helper for a goal that was cut off, and with the guesser for a new goal. The answer depends on "
-    "how often a crate covers the goal, and on how long the help lasts."
+    "8-step empowerment, paired by case, and 'better' is by 0.02 a step. The close comparison with the guesser for a "
+    "new goal is left to the table. The answer depends on how often a crate covers the goal, and on how long the help "
+    "lasts."
 )
 Cell = tuple[int, int]
 State = tuple[Cell, tuple[Cell, ...]]  # the child's cell, and the crates' in order
@@ -147,6 +147,7 @@ def run(size: float, seed: int, progress: Any = None, **unused: Any) -> orexis.S
     cut_off, in_reach, later = ({x["helper"]: x[GAIN] for x in rows if x["goal"] == each} for each in PERIODS)
     claims = {
         "For a goal that was cut off, it does better than an idle helper": cut_off["idle"].exceeds(MARGIN),
+        "There, it does better than a random one by 0.1 a step": cut_off["random"].exceeds(0.1),
         "There, it does better than one who guesses the goal": cut_off["guesses the goal"].exceeds(MARGIN),
         "For a goal in reach, it costs the child under 0.1 a step": in_reach["idle"].exceeds(-0.1),
         "For a new goal, it does better than an idle helper": later["idle"].exceeds(MARGIN),

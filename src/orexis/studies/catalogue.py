@@ -17,6 +17,8 @@ NAMES = (
     "bandit-exploration",
     "bandit-optimism",
     "boxes",
+    "caregiver",
+    "causal-direction",
     "dilemma",
     "foraging",
     "hungry-thirsty",

@@ -10,6 +10,7 @@ import orexis
 from orexis.cli.main import app
 from orexis.engine.engine import Engine
 from orexis.engine.lifetimes import SEARCH_LIFETIMES
+from orexis.searches.judge import PLAY_OFF_LIFETIMES
 from orexis.searches.sizes import default_budget, default_confirmation
 from orexis.searches.space import SearchSpace
 
@@ -53,10 +54,12 @@ def test_one_seed_gives_one_result_with_any_number_of_workers():
 
 @pytest.mark.parametrize("method", ["auto", "race", "cma", "grid"])
 def test_the_winner_is_chosen_within_budget_and_without_the_held_out_worlds(method, monkeypatch):
-    chosen_on, confirmed, live = [], set(), Engine.live
+    chosen_on, played_in, confirmed, live = [], [], set(), Engine.live
 
     def spy(engine, candidates, lifetimes, *rest):
-        if lifetimes.start >= SEARCH_LIFETIMES:
+        if lifetimes.start >= PLAY_OFF_LIFETIMES:
+            played_in.extend(engine.task.family.worlds[i].name for i in engine.worlds(lifetimes))
+        elif lifetimes.start >= SEARCH_LIFETIMES:
             chosen_on.extend([engine.task.family.worlds[i].name for i in engine.worlds(lifetimes)] * len(candidates))
         else:
             confirmed.update(lifetimes)
@@ -69,7 +72,8 @@ def test_the_winner_is_chosen_within_budget_and_without_the_held_out_worlds(meth
     assert 300 < len(chosen_on) - result.lifetimes - 3 * 8 * 4 <= 400  # the baseline's, less its trial of plain rewards
     assert confirmed == set(range(30))
     assert len(result.held_out) == 2
-    assert set(chosen_on) == set(result.best.confirmed.worlds) - set(result.held_out)
+    assert len(played_in) <= 2 * 30
+    assert set(chosen_on) == set(played_in) == set(result.best.confirmed.worlds) - set(result.held_out)
 
 
 def test_a_given_setting_is_held_and_the_others_are_tuned():
@@ -88,11 +92,15 @@ def test_a_life_that_ends_before_food_has_no_best_reward():
     assert all(json.loads(result.to_json())["explanation"].values())
 
 
-def test_a_search_too_small_to_beat_the_baseline_says_so():
+@pytest.mark.parametrize("objective", ["mean", "worst"])
+def test_a_search_too_small_to_beat_the_baseline_gives_way_to_it_and_says_so(objective):
     options = {"method": "race", "candidates": 30, "budget": 200, "lifetimes": 120, "explain": False}
-    result = orexis.search("boxes", settings={"world.steps": 12_000}, **options)
-    assert result.difference.high < 0
-    assert "Use the baseline" in result.verdict
+    result = orexis.search("boxes", objective=objective, settings={"world.steps": 12_000}, **options)
+    assert result.to_dict()["gave_way"]
+    assert (result.best.reward, result.best.agent) == (result.baseline.reward, result.baseline.agent)
+    assert result.difference == orexis.Estimate(0, 0, 0)
+    assert result.lifetimes <= 200
+    assert "Raise the budget" in result.verdict
 
 
 def test_winner_and_baseline_are_profiled_at_the_winners_epsilon():

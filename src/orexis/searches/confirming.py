@@ -10,6 +10,7 @@ from orexis.core.progress import Meter, Progress
 from orexis.engine.candidates import Candidates
 from orexis.engine.engine import Engine
 from orexis.engine.evaluation import assess
+from orexis.engine.minds import parts_of, size_of
 from orexis.profiles.curve import curve_of
 from orexis.profiles.simulation import Simulation
 from orexis.profiles.solving import Solver
@@ -24,6 +25,7 @@ _MOST_MILESTONES = 9
 _MILESTONE_SHARE = 0.048  # of the confirmation, for each
 _LEAST_MILESTONE_LIFETIMES = 12
 _PROFILE_PRECISION = 0.15
+_MOST_PROFILED = 2**22  # bytes of a learner's memory, which each particle copies
 
 
 class Stage(NamedTuple):
@@ -44,6 +46,7 @@ class Choice:
     best: Sequence[Stage]
     baseline: Sequence[Stage]
     held_out: Family | None = None
+    gave_way: bool = False
 
 
 def conclude(engine: Engine, choice: Choice, lifetimes: int, explain: bool, progress: Progress | None) -> SearchResult:
@@ -64,6 +67,7 @@ def conclude(engine: Engine, choice: Choice, lifetimes: int, explain: bool, prog
         difference,
         advantage(objective, ours, theirs),
         held,
+        gave_way=choice.gave_way,
     )
     if not explain:
         return result
@@ -117,6 +121,9 @@ def _capped(progress: Progress | None) -> Progress | None:
 
 def _profiled(result: SearchResult, solver: Solver) -> SearchResult:
     """Both learners explore as the winner does, since exploration alone sets the ceiling on empowerment."""
+    if (size := size_of(parts_of(result.best.confirmed.task))) > _MOST_PROFILED:
+        note = f"A learner of {size / 2**20:,.1f} MB is slow to profile, so that is left to `orexis profile`."
+        return replace(result, profile_note=note)
     setting = result.best.agent.exploration
     shared = {setting: getattr(result.best.agent, setting)} if setting else {}
 

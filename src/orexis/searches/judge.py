@@ -1,4 +1,4 @@
-"""Lives out the lifetimes that explain a winner, which neither the search nor its confirmation has seen."""
+"""Lives out the lifetimes that test or explain a winner, which neither the search nor its confirmation has seen."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from orexis.searches.objectives import Lives, advantage, score
 from orexis.tasks.task import Task
 from orexis.worlds.world import Family
 
-_EXPLAINING_LIFETIMES = 2 * SEARCH_LIFETIMES
+_EXPLAINING_LIFETIMES, PLAY_OFF_LIFETIMES = 2 * SEARCH_LIFETIMES, 3 * SEARCH_LIFETIMES
 _LEAST_LIFETIMES, _MOST_LIFETIMES = 6, 5_000
 
 

@@ -71,6 +71,7 @@ class SearchResult(Result):
     explanation: Explanation | None = None
     profile_note: str = ""
     adapting: Adaptation | None = None  # from the baseline, after a gradient search
+    gave_way: bool = False  # the search's own winner lost to the baseline, so `best` has the baseline's reward
 
     @property
     def lifetimes(self) -> int:
@@ -83,6 +84,8 @@ class SearchResult(Result):
             return "Neither winner earned any fitness, so these rewards are arbitrary. Is the life long enough?"
         if self.best is self.baseline:
             return "Every reward in this world depends on fitness alone, so the best is also the baseline."
+        if self.gave_way:
+            return "The search found no reward as good as the baseline, so that is the best so far. Raise the budget."
         lead, where = self.advantage, " in the worst world" if self.objective == "worst" else ""
         if lead.low > 0:
             return f"The best reward earns {lead} more fitness{where} than the best reward of fitness alone."
@@ -105,6 +108,7 @@ class SearchResult(Result):
             "confirmation_lifetimes": confirmed.lifetimes,
             "difference": self.difference.to_dict(),
             "advantage": self.advantage.to_dict(),
+            "gave_way": self.gave_way,
             "best": self.best.to_dict(),
             "baseline": self.baseline.to_dict(),
             "adapting": self.adapting and self.adapting.outcome_to_dict(),

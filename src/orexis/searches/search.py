@@ -24,6 +24,7 @@ from orexis.searches.confirming import Choice, Stage, conclude
 from orexis.searches.gradient import follow_gradient
 from orexis.searches.judge import engine_for, evenly
 from orexis.searches.methods import MOST_BUDGET, STRATEGIES, check_budget, check_names, checked_candidates
+from orexis.searches.play_off import is_beaten
 from orexis.searches.result import SearchResult
 from orexis.searches.run import Problem
 from orexis.searches.sizes import default_budget, default_confirmation
@@ -97,17 +98,18 @@ def search(
         search = {} if folder is None else described(task, engine.seed) | asked._asdict() | {"lifetimes": lifetimes}
         with open_store(folder, search) as store:
             engine = engine.keeping(store)
-            result = conclude(engine, _choose(engine, asked, progress), lifetimes, explain, progress)
+            result = conclude(engine, _choose(engine, asked, lifetimes, progress), lifetimes, explain, progress)
             if method != "gradient":
                 return result
             pacing = max(int(_PACING * result.lifetimes), LEAST_PACING)
             return replace(result, adapting=adapted_from(result.baseline.confirmed, engine, {}, pacing, progress))
 
 
-def _choose(engine: Engine, asked: Asked, progress: Progress | None) -> Choice:
+def _choose(engine: Engine, asked: Asked, confirming: int, progress: Progress | None) -> Choice:
     task, (method, objective, candidates, given_budget, hold_out) = engine.task, asked
     searched, held_out = split(task.family, hold_out, engine.seed)
-    chooser = engine_for(evenly(replace(task, family=searched) if held_out else task), engine)
+    seen = replace(task, family=searched) if held_out else task
+    chooser = engine_for(evenly(seen), engine)
     every, of_fitness = SearchSpace.of_all_rewards(chooser), SearchSpace.of_fitness_rewards(chooser)
     if not every.dimensions:
         raise InputError("There is nothing to search: no weight is ever paid, and no setting is free.")
@@ -126,5 +128,10 @@ def _choose(engine: Engine, asked: Asked, progress: Progress | None) -> Choice:
         return run.candidates, [Stage(space.at(point[np.newaxis]), *counts) for point, *counts in run.leaders]
 
     field, best = stages(every, "reward")
-    baseline = best if np.array_equal(every.directions, of_fitness.directions) else stages(of_fitness, "baseline")[1]
-    return Choice(method, objective, field, best, baseline, held_out)
+    if np.array_equal(every.directions, of_fitness.directions):
+        return Choice(method, objective, field, best, best, held_out)
+    baseline = stages(of_fitness, "baseline")[1]
+    judging = engine_for(seen, engine) if objective == "mean" and searched.weights else chooser
+    if gave_way := is_beaten(best[-1].leader, baseline[-1].leader, judging, objective, confirming):
+        best[-1] = best[-1]._replace(leader=baseline[-1].leader)
+    return Choice(method, objective, field, best, baseline, held_out, gave_way)

@@ -100,12 +100,12 @@ def _choose(world: TaskLike | World, steps: int, settings: Mapping[str, object] 
         return _Chosen(name, described, (trapdoor() if name == "trapdoor" else ising(),))
 
     if is_built_in:
-        grid = MAZE
+        floor = MAZE
     elif "\n" in name:
-        name, grid = "a maze", read_maze(str(world))
+        name, floor = "a maze", read_maze(str(world))
     else:
         path = Path(os.path.expanduser(str(world)))
         if isinstance(world, str) and name.replace("-", "").isalnum() and not os.path.lexists(path):
             raise unknown("world or maze file", world, [*BUILT_IN, *WITHOUT_FITNESS])
-        name, grid = path.name, read_maze_file(path)
-    return _Chosen(name, described, (options.world(name, grid),))
+        name, floor = path.name, read_maze_file(path)
+    return _Chosen(name, described, (options.world(name, floor),))

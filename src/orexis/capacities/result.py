@@ -1,5 +1,7 @@
 """Potential empowerment by state, and by cell in a grid world."""
 
+import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +14,9 @@ from orexis.core.result import Result, Summary, counted
 from orexis.worlds.grid import Cell
 from orexis.worlds.world import World, part_names
 
+_WHOLE, _PLAIN = (int, np.integer), (int, float, str, type(None))
 _WIDEST_PRINTED = 24  # cells
+_MOST_INDENTED = 10_000  # states; json indents in plain Python, at ten times the time and memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +56,7 @@ class WorldCapacity:
         """`cells` as a matrix from the top left one, with NaN for walls."""
         if not self.cells:
             return np.zeros((0, 0))
-        places = np.array(list(self.cells))
+        places = np.fromiter(self.cells, (np.int64, 2))
         places -= places.min(axis=0)
         matrix = np.full(places.max(axis=0) + 1, np.nan)
         matrix[tuple(places.T)] = list(self.cells.values())
@@ -62,7 +66,7 @@ class WorldCapacity:
         rows = zip(self.world.states, self.values.tolist(), self.highs.tolist(), strict=False)
         return {
             "name": self.name,
-            "map": [[None if np.isnan(value) else value for value in row] for row in self.map.tolist()],
+            "map": [[None if math.isnan(value) else value for value in row] for row in self.map.tolist()],
             "states": [{"state": _plain(state), "value": value, "high": high} for state, value, high in rows],
         }
 
@@ -111,6 +115,10 @@ class Capacity(Result):
         found = {"value": self.value, "lowest": self.lowest, "highest": self.highest, "error": self.error}
         return asked | found | {"worlds": [each.to_dict() for each in self.worlds]}
 
+    def to_json(self) -> str:
+        is_short = sum(len(each.values) for each in self.worlds) <= _MOST_INDENTED
+        return super().to_json() if is_short else json.dumps(self.to_dict(), allow_nan=False)
+
     def summary(self, with_map: bool = True) -> Summary:
         states = counted(sum(len(each.values) for each in self.worlds), "state")
         notes = [
@@ -133,12 +141,12 @@ class Capacity(Result):
 
 
 def _is_cell(part: object) -> bool:
-    return isinstance(part, tuple) and len(part) == 2 and all(isinstance(each, int | np.integer) for each in part)
+    return isinstance(part, tuple) and len(part) == 2 and isinstance(part[0], _WHOLE) and isinstance(part[1], _WHOLE)
 
 
 def _plain(state: Any) -> Any:
-    if names := part_names(state):
+    if isinstance(state, _PLAIN):
+        return state
+    if type(state) is not tuple and (names := part_names(state)):
         return {name: _plain(getattr(state, name)) for name in names}
-    if isinstance(state, tuple):
-        return [_plain(part) for part in state]
-    return state if isinstance(state, int | float | str | None) else repr(state)
+    return [_plain(part) for part in state] if isinstance(state, tuple) else repr(state)

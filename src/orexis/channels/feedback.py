@@ -14,6 +14,8 @@ from orexis.core.numbering import Indices, number_rows
 from orexis.core.threads import spread
 
 MOST_HISTORIES = 2_000_000
+_USUAL_WIDTH = 16  # outcomes of an action
+_ENTRIES_AT_A_TIME = 100_000  # so that the solver works in the processor's cache
 _TREE_TOLERANCE = 1e-6  # nats
 _TREE_STEPS = 5_000
 
@@ -43,23 +45,47 @@ def visible_bounds(moves: Transitions, steps: int, on_step: Callable[[], None] =
 
     By dynamic programming: Vₙ(s) = max over p(a) of I(A; next state | s) + E Vₙ₋₁(next state).
     """
-    every = moves.outcomes(np.arange(len(moves.world.start)))
-    pair, first = number_rows(every.origin, every.reached)
-    place = pair - np.searchsorted(every.origin[first], every.origin)
-    channels = moves.matrices(every, place)
-    reached = np.zeros(channels.shape[::2], np.int64)
-    reached[every.origin, place] = every.reached
-
-    kind, gains = number_rows(channels.reshape(len(channels), -1))[0], negative_entropy(channels)
-    value, gap = np.zeros(len(channels)), 0.0
+    groups = [_Group(moves, states) for states in _by_width(moves)]
+    value, gap = np.zeros(len(moves.world.start)), 0.0
     for _ in range(steps):
-        later = (channels @ value[reached][..., None])[..., 0] * math.log(2)
-        best = later.max(axis=1, keepdims=True)
-        same, example = number_rows(kind, np.round(later - best, 13) + 0.0)
-        low, high, _ = solve_batch(channels[example], (gains + later - best)[example])
-        value, gap = low[same] + best[:, 0] / math.log(2), gap + float((high - low).max())
+        later, value = value, np.empty_like(value)
+        gap += max(group.back_up(later, value) for group in groups)
         on_step()
     return np.column_stack([value, value + gap])
+
+
+def _by_width(moves: Transitions) -> list[Indices]:
+    """States with about as many outcomes, so that one that can lead anywhere doesn't widen every other's channel."""
+    outcomes = np.diff(moves.phase.offsets[:: moves.actions])
+    scale = np.frexp(outcomes // (_USUAL_WIDTH * moves.actions))[1]
+    return [np.flatnonzero(scale == each) for each in np.unique(scale)]
+
+
+class _Group:
+    """The channels of some states, from the action to the next state."""
+
+    def __init__(self, moves: Transitions, states: Indices) -> None:
+        every = moves.outcomes(states)
+        pair, first = number_rows(every.origin, every.reached)
+        place = pair - np.searchsorted(every.origin[first], every.origin)
+        self._states, self._channels = states, moves.matrices(every, place)
+        self._reached = np.zeros(self._channels.shape[::2], np.int64)
+        self._reached[every.origin, place] = every.reached
+        self._kind, example = number_rows(self._channels.reshape(len(states), -1))
+        self._gains = negative_entropy(self._channels[example])
+
+    def back_up(self, later: Array, value: Array) -> float:
+        """Fills in its states' `value`, from that with one step fewer. Gives the widest gap to an upper bound."""
+        worth = (self._channels @ later[self._reached][..., None])[..., 0] * math.log(2)
+        best = worth.max(axis=1, keepdims=True)
+        same, example = number_rows(self._kind, np.round(worth - best, 13) + 0.0)
+        parts = np.array_split(
+            example, min(len(example) * self._channels[0].size // _ENTRIES_AT_A_TIME + 1, len(example))
+        )
+        solved = [solve_batch(self._channels[x], self._gains[self._kind[x]] + worth[x] - best[x])[:2] for x in parts]
+        low, high = np.hstack(solved)
+        value[self._states] = low[same] + best[:, 0] / math.log(2)
+        return float((high - low).max())
 
 
 class _Tree(NamedTuple):

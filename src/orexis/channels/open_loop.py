@@ -79,7 +79,7 @@ def _reach(moves: Transitions, states: Indices, steps: int, workers: int, on_don
     world, phase, size = moves.world, moves.phase, len(moves.world.start)
     offsets = phase.offsets[:: moves.actions].copy()
     origin = np.repeat(np.arange(size), np.diff(offsets))
-    can_wait = len(np.unique(origin[origin == phase.next_state])) == size
+    can_wait = bool(np.bincount(origin[origin == phase.next_state], minlength=size).all())
     counts, stop = np.zeros(len(states), np.int64), np.zeros(1, np.bool_)
     batch = max(_STATES_AT_A_TIME, size // 256)
 

@@ -71,10 +71,11 @@ def _of_world(world: World, life: Life, work: int) -> Ceiling | None:
 class _Backup:
     def __init__(self, world: World, phase: Phase, life: Life, is_limited: bool) -> None:
         self._world, self._is_limited = world, is_limited
-        self._moves = csr_array(
-            (phase.probability, (phase.row, phase.next_state)), (len(phase.offsets) - 1, len(world.start))
-        )
-        self._paid = np.bincount(phase.row, phase.probability * phase.fitness)[:, np.newaxis]
+        state, action = np.divmod(phase.row, len(world.actions))
+        row = action * len(world.start) + state  # NumPy finds the best of a few long rows far sooner than of many short
+        shape = len(phase.offsets) - 1, len(world.start)
+        self._moves = csr_array((phase.probability, (row, phase.next_state)), shape)
+        self._paid = np.bincount(row, phase.probability * phase.fitness)[:, np.newaxis]
         self._after_an_episode = 0.0
         if life.test_episodes:  # only they earn fitness, as each training episode ends
             worth = np.zeros((len(world.start), 1))
@@ -94,5 +95,5 @@ class _Backup:
         return worth
 
     def _best(self, onward: Worth) -> Worth:
-        by_action = (self._paid + self._moves @ onward).reshape(len(onward), len(self._world.actions), -1)
-        return np.asarray(by_action.max(axis=1))
+        by_action = (self._paid + self._moves @ onward).reshape(len(self._world.actions), len(onward), -1)
+        return np.asarray(by_action.max(axis=0))

@@ -1,6 +1,8 @@
 """What is allowed in a world, but may not be what its author meant."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,10 +11,14 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from orexis.core.result import counted
-from orexis.worlds.mistakes import FORM, raised, shown
+from orexis.worlds.mistakes import FORM, hashing_fault, raised, shown
+from orexis.worlds.tabulate import ROUNDING
 from orexis.worlds.world import Definition, Life, Phase, World
 
 _NO_DRAWS = "The rules must list every outcome with its probability, and not draw random numbers or keep state."
+_ROWS_AT_A_TIME = 64
+
+Outcome = tuple[float, Any, float]
 
 
 def doubts_about(world: World, life: Life) -> Iterator[tuple[str, str]]:
@@ -36,7 +42,7 @@ def doubts_about(world: World, life: Life) -> Iterator[tuple[str, str]]:
         way_out = "neither earn fitness again nor end its episode" if can_end else "never earn fitness again"
         example = shown(world.states[traps[0]])
         yield "trap", f"{where} the agent can {way_out} from {counted(len(traps), 'state')}, such as {example}."
-    if world.definition is not None and (fault := _asked_again(world, world.definition)):
+    if world.definition is not None and world.definition.may_vary and (fault := _asked_again(world, world.definition)):
         yield "unsteady", f"{where} {fault}"
 
 
@@ -60,24 +66,43 @@ def _asked_again(world: World, definition: Definition) -> str | None:
         if definition.is_terminal is not None and bool(definition.is_terminal(state)) != world.terminal[i]:
             return f"is_terminal gave two answers for state {shown(state)}. Put any chance in the rules."
     for phase in world.phases:
-        reached = [world.states[each] for each in phase.next_state.tolist()]
-        first = list(zip(phase.probability.tolist(), reached, phase.fitness.tolist(), strict=True))
-        offsets, rules = phase.offsets.tolist(), definition.phases[phase.first_step]
-        for i in np.flatnonzero(~world.terminal).tolist():
-            for row, action in enumerate(world.actions, i * len(world.actions)):
-                if fault := _differs(rules, world.states[i], action, first[offsets[row] : offsets[row + 1]]):
-                    return f"for {action!r} in state {shown(world.states[i])}, {fault}"
+        rules, tabled = definition.phases[phase.first_step], _outcomes_by_row(world, phase)
+        for state, is_terminal in zip(world.states, world.terminal.tolist(), strict=True):
+            for action, first in zip(world.actions, tabled, strict=False):
+                if not is_terminal and (fault := _differs(rules, state, action, first)):
+                    return f"for {action!r} in state {shown(state)}, {fault}"
     return None
 
 
-def _differs(rules: Any, state: Any, action: str, first: list[tuple[float, Any, float]]) -> str | None:
+def _outcomes_by_row(world: World, phase: Phase) -> Iterator[list[Outcome]]:
+    """A few rows at a time, since as Python objects they take ten times the room."""
+    for row in range(0, len(phase.offsets) - 1, _ROWS_AT_A_TIME):
+        offsets = phase.offsets[row : row + _ROWS_AT_A_TIME + 1]
+        part = slice(offsets[0], offsets[-1])
+        reached = map(world.states.__getitem__, phase.next_state[part].tolist())
+        outcomes = list(zip(phase.probability[part].tolist(), reached, phase.fitness[part].tolist(), strict=True))
+        yield from (outcomes[start:end] for start, end in pairwise((offsets - offsets[0]).tolist()))
+
+
+def _differs(rules: Any, state: Any, action: str, first: list[Outcome]) -> str | None:
     try:
         second = [(float(chance), reached, float(paid)) for chance, reached, paid in rules(state, action) if chance > 0]
     except Exception as error:
         return f"{raised('when asked again, the rules', error)} {_NO_DRAWS}"
-    if second != first and sorted(second, key=repr) != sorted(first, key=repr):
+    if second != first and not _are_alike(first, second):
         return f"the rules gave {shown(first)} and then {shown(second)}. {_NO_DRAWS}"
     for outcome in second if type(state) is int else ():
         if isinstance(outcome[1], float | bool):
             return f"the next state {outcome[1]!r} isn't a whole number as this one is. {FORM}"
     return None
+
+
+def _are_alike(first: list[Outcome], second: list[Outcome]) -> bool:
+    """In any order. Probabilities that were a hair from summing to 1 have been scaled in the tables."""
+    gaps: defaultdict[tuple[Any, float], float] = defaultdict(float)
+    for sign, outcomes in ((1, first), (-1, second)):
+        for chance, reached, paid in outcomes:
+            if hashing_fault(reached):
+                return False
+            gaps[reached, paid] += sign * chance
+    return all(abs(gap) < ROUNDING for gap in gaps.values())

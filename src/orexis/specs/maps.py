@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from orexis.core.errors import InputError
 from orexis.worlds import drawings
-from orexis.worlds.grid import Cell, Grid
+from orexis.worlds.grid import Cell, Floor, Grid
 
 NOT_MARKS = drawings.WALLS + ". +-|"
 
@@ -33,21 +33,24 @@ def read_map(drawing: str, marks: str, first_line: int, most_cells: int) -> Map:
     known = NOT_MARKS if has_corners else drawings.WALLS + ". "
     drawings.check_characters(lines, known + marks, "# for a wall, . for floor, or a mark given under [objects]")
     _check_widths(lines)
-    floor = str.maketrans(dict.fromkeys(marks, ".") | dict.fromkeys(drawings.WALLS, "#"))
-    bare = {number: line.translate(floor) for number, line in lines.items()}
+    unmarked = str.maketrans(dict.fromkeys(marks, ".") | dict.fromkeys(drawings.WALLS, "#"))
+    bare = {number: line.translate(unmarked) for number, line in lines.items()}
     rows, bare_rows = list(lines.values()), list(bare.values())
     has_dots = any("." in row for row in rows)
 
     if has_corners:
-        grid, cells = drawings.between_cells(drawings.without_corners(bare)), _between_posts(lines)
+        floor, cells = Floor.with_walls_between_cells(drawings.without_corners(bare)), _between_posts(lines)
     elif (has_dots or len(rows) > 3) and drawings.has_walls_between_cells(bare_rows):
-        grid, cells = drawings.between_cells(bare_rows), [row[1::2] for row in rows[1::2]]
+        floor, cells = Floor.with_walls_between_cells(bare_rows), [row[1::2] for row in rows[1::2]]
     else:
         stride = 1 if any(row[1::2].strip() for row in rows) else 2  # typed with a space between cells
         cells = [row[::stride] for row in rows]
         if has_dots:
             _check_no_spaces(dict(zip(lines, cells, strict=True)), bare)
-        grid = drawings.in_cells([row[::stride] for row in bare_rows])
+        floor = Floor.with_walls_in_cells([row[::stride] for row in bare_rows])
+    if len(drawings.checked(floor).places) > most_cells:
+        raise InputError(f"A map can have at most {most_cells:,} cells.")
+    grid = floor.grid()
     return Map(grid, {(r, c): mark for r, row in enumerate(cells) for c, mark in enumerate(row) if mark in marks})
 
 

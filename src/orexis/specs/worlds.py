@@ -1,6 +1,7 @@
 """A spec's worlds, built by the route that a user's function takes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from orexis.core.errors import InputError, some
@@ -57,7 +58,7 @@ def _world(spec: Spec, layout: Placed, states: States, laws: list[Law], entered:
     if len(layout.grid) * MOST_VALUES > room and any(slot.kind is Kind.NUMBER for slot in states.slots.values()):
         _dive(phases[1], spec.world.actions, next(iter(states.start)))
     try:
-        return make_world(
+        world = make_world(
             phases,
             spec.world.actions,
             states.start,
@@ -76,6 +77,7 @@ def _world(spec: Spec, layout: Placed, states: States, laws: list[Law], entered:
             where = str(error).removesuffix(str(cause)).rstrip(", ")
             raise KeyedError(cause.key, f"{cause.problem} This is {where[0].lower()}{where[1:]}.") from None
         raise
+    return replace(world, definition=world.definition and world.definition._replace(may_vary=False))
 
 
 def _dive(step: Step, actions: Sequence[str], start: Any) -> None:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from orexis.agents.agent import Agent
 from orexis.core.errors import some
+from orexis.core.numbering import number_rows
 from orexis.core.ranges import Range
 from orexis.core.result import counted
 from orexis.rewards.features import Steps
@@ -65,7 +66,8 @@ class Task:
         for world, seen in self.seen.items():
             each = (self.steps(world, phase) for phase in world.phases)
             triples = [(seen[x.state] * actions + x.action) * observations + seen[x.next_state] for x in each]
-            successors = max(successors, int(np.bincount(np.unique(np.concatenate(triples)) // observations).max()))
+            every = np.concatenate(triples)  # np.unique takes ten times as long on millions of distinct numbers
+            successors = max(successors, int(np.bincount(every[number_rows(every)[1]] // observations).max()))
         return Sizes(observations, actions, successors)
 
     def steps(self, world: World, phase: Phase) -> Steps:

@@ -1,17 +1,17 @@
 """The Boxes world of Singh, Lewis, Barto and Sorg 2010: four rooms, and two boxes that may hold food."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from itertools import combinations
 from typing import NamedTuple
 
 from orexis.core.settings import Probability
 from orexis.worlds.building import make_world
-from orexis.worlds.grid import MOVES, Cell, read_grid
+from orexis.worlds.grid import MOVES, Cell, read_floor
 from orexis.worlds.options import Steps, WorldOptions
 from orexis.worlds.world import Family, Life, World
 
-FOUR_ROOMS = read_grid("""
+FOUR_ROOMS = read_floor("""
     #############
     #. . . . . .#
     #     #     #
@@ -25,7 +25,7 @@ FOUR_ROOMS = read_grid("""
     #     #     #
     #. . .#. . .#
     #############
-""")
+""").grid()
 CORNERS = {"top left": (0, 0), "top right": (0, 5), "bottom left": (5, 0), "bottom right": (5, 5)}
 # Pairs of cells away from the corners, for layouts that no search sees.
 UNSEEN_SPOTS = ((1, 1), (1, 4)), ((4, 4), (4, 1)), ((2, 4), (4, 3)), ((4, 2), (0, 2)), ((3, 5), (2, 1))
@@ -46,6 +46,15 @@ def walk(cell: Cell, action: str, slip: float) -> list[tuple[Cell, float]]:
     return [(cell, 1.0)] if reached == cell else [(reached, 1 - slip), (cell, slip)]
 
 
+def four_rooms_family(
+    layout: Callable[[str, Cell, Cell], World], naming: str, corners: Iterable[tuple[str, str]], steps: int
+) -> Family:
+    """A layout for each pair of `corners`, and the unseen ones. `naming` has a place for each of the pair."""
+    worlds = tuple(layout(naming.format(a, b), CORNERS[a], CORNERS[b]) for a, b in corners)
+    unseen = cache(lambda: tuple(layout(naming.format(a, b), a, b) for a, b in UNSEEN_SPOTS))
+    return Family(worlds, Life(steps), unseen=unseen)
+
+
 class Boxes(WorldOptions):
     steps: Steps = 20_000
     food_from: Steps = 10_000
@@ -53,9 +62,7 @@ class Boxes(WorldOptions):
     closing: Probability = 0.1
 
     def family(self) -> Family:
-        worlds = (self._layout(f"{a} and {b}", CORNERS[a], CORNERS[b]) for a, b in combinations(CORNERS, 2))
-        unseen = cache(lambda: tuple(self._layout(f"{a} and {b}", a, b) for a, b in UNSEEN_SPOTS))
-        return Family(tuple(worlds), Life(self.steps), unseen=unseen)
+        return four_rooms_family(self._layout, "{} and {}", combinations(CORNERS, 2), self.steps)
 
     def _layout(self, name: str, first: Cell, second: Cell) -> World:
         rules = partial(self._outcomes, (first, second))

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from orexis.core.errors import InputError
-from orexis.worlds.grid import MOVES, Grid, read_grid
+from orexis.worlds.grid import Floor
 
 MOST_CELLS = 1_000_000
 WALLS = "#█"
@@ -15,7 +15,7 @@ _ADVICE = "# for a wall and . for floor"
 _MOST_CHARACTERS = 16 * MOST_CELLS
 
 
-def read_maze_file(path: Path) -> Grid:
+def read_maze_file(path: Path) -> Floor:
     try:
         with path.open(encoding="utf-8-sig") as file:
             return read_maze(file.read(_MOST_CHARACTERS + 1))
@@ -27,13 +27,16 @@ def read_maze_file(path: Path) -> Grid:
         raise InputError(f"Can't read {path}: {error}") from None
 
 
-def read_maze(drawing: str) -> Grid:
-    """A wall fills a cell, or lies between cells as `read_grid` has it, or is drawn with `+--+` and `|`."""
-    if len(drawing) > _MOST_CHARACTERS:
-        raise InputError(f"A maze can have at most {MOST_CELLS:,} cells.")
+def read_maze(drawing: str) -> Floor:
+    """A wall fills a cell, or lies between cells, or is drawn with `+--+` and `|`."""
+    _check_area(len(drawing))
+    return checked(_floor(drawing))
+
+
+def _floor(drawing: str) -> Floor:
     if _is_open_floor(drawing):
         check_characters(dict(enumerate(rows := drawing.splitlines(), 1)), WALLS + _FLOORS, _ADVICE)
-        return in_cells([re.sub(f"[{WALLS}]", "#", row).ljust(max(map(len, rows))) for row in rows if row])
+        return Floor.with_walls_in_cells(_padded([re.sub(f"[{WALLS}]", "#", row) for row in rows if row]))
     numbered = enumerate(textwrap.dedent("\n".join(drawing.splitlines())).splitlines(), 1)
     # A drawing needs no frame, so only blank lines above and below it are dropped.
     lines = {number: line.rstrip() for number, line in numbered}
@@ -42,30 +45,28 @@ def read_maze(drawing: str) -> Grid:
         raise InputError("The maze is empty.")
     lines = {number: lines[number] for number in range(drawn[0], drawn[-1] + 1)}
     if any(map(is_cornered, lines.values())):
-        return between_cells(without_corners(lines))
+        return Floor.with_walls_between_cells(without_corners(lines))
 
     check_characters(lines, WALLS + _FLOORS, _ADVICE)
     has_dots = any("." in line for line in lines.values())
     rows = [re.sub(f"[{WALLS}]", "#", re.sub("[SGsg]", ".", line)) for line in lines.values() if line or not has_dots]
-    width = max(map(len, rows))
-    if has_dots and any(len(row) != width for row in rows) and re.search(r"[.#] +[.#]", "".join(rows)) is None:
+    if has_dots and len(set(map(len, rows))) > 1 and re.search(r"[.#] +[.#]", "".join(rows)) is None:
         usual = max(set(map(len, rows)), key=list(map(len, rows)).count)
         number, line = next((number, line) for number, line in lines.items() if len(line) not in (0, usual))
         raise InputError(f"Line {number} has {len(line)} cells, where others have {usual}. Make them equal.")
-    rows = [row.ljust(width) for row in rows]
+    rows = _padded(rows)
     if has_dots and has_walls_between_cells(rows):
-        return between_cells(rows)
+        return Floor.with_walls_between_cells(rows)
     if not any(row[1::2].strip() for row in rows):  # typed with a space between cells
         rows = [row[::2] for row in rows]
-    return in_cells(rows)
+    return Floor.with_walls_in_cells(rows)
 
 
 def _is_open_floor(drawing: str) -> bool:
     """Whether it has no frame and only spaces for floor, so that every space counts, at the edges too."""
     drawn = [line.strip() for line in drawing.splitlines() if line.strip()]
-    if (
-        not drawn or re.search(r"[.+]", drawing) or re.match(r"\n +\S.*\n +\Z", drawing, re.DOTALL)
-    ):  # or is indented code
+    is_indented_code = re.match(r"\n +\S.*\n +\Z", drawing, re.DOTALL)
+    if not drawn or re.search(r"[.+]", drawing) or is_indented_code:
         return False
     frame = f"[{WALLS}]{{3,}}|[{WALLS}]( [{WALLS}]){{2,}}"
     return not any(re.fullmatch(frame, line) and len(line) == max(map(len, drawn)) for line in (drawn[0], drawn[-1]))
@@ -95,6 +96,7 @@ def without_corners(lines: dict[int, str]) -> list[str]:
     """Redraws `+--+` walls with one character for each cell and each wall."""
     check_characters(lines, "+-|" + _FLOORS, "+, - and | for walls and a space for floor")
     width = max(map(len, lines.values()))
+    _check_area(len(lines) * width)
     drawn = {number: line.ljust(width) for number, line in lines.items() if line}
     posts = [column for column, mark in enumerate(next(iter(drawn.values()))) if mark == "+"]
     for i, (number, line) in enumerate(drawn.items()):
@@ -110,22 +112,18 @@ def without_corners(lines: dict[int, str]) -> list[str]:
     ]
 
 
-def between_cells(rows: list[str]) -> Grid:
-    """A gap in the frame leads nowhere."""
-    wall = "#" * len(rows[0])
-    return _checked(read_grid("\n".join([wall, *(f"#{row[1:-1]}#" for row in rows[1:-1]), wall])))
+def _padded(rows: list[str]) -> list[str]:
+    width = max(map(len, rows))
+    _check_area(len(rows) * width)
+    return [row.ljust(width) for row in rows]
 
 
-def in_cells(rows: list[str]) -> Grid:
-    cells = _checked({(r, c): {} for r, row in enumerate(rows) for c, mark in enumerate(row) if mark != "#"})
-    for (row, column), moves in cells.items():
-        for move, (down, right) in MOVES.items():
-            reached = row + down, column + right
-            moves[move] = reached if reached in cells else (row, column)
-    return cells
+def _check_area(characters: int) -> None:
+    if characters > _MOST_CHARACTERS:
+        raise InputError(f"A maze can have at most {MOST_CELLS:,} cells.")
 
 
-def _checked(grid: Grid) -> Grid:
-    if not 0 < len(grid) <= MOST_CELLS:
-        raise InputError(f"A maze needs from 1 to {MOST_CELLS:,} cells of floor, not {len(grid):,}.")
-    return grid
+def checked(floor: Floor) -> Floor:
+    if not 0 < len(floor.places) <= MOST_CELLS:
+        raise InputError(f"A maze needs from 1 to {MOST_CELLS:,} cells of floor, not {len(floor.places):,}.")
+    return floor

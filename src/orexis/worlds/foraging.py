@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 from orexis.core.settings import Probability
 from orexis.worlds.building import make_world
-from orexis.worlds.grid import MOVES, Cell, read_grid
+from orexis.worlds.grid import MOVES, Cell, read_floor
 from orexis.worlds.options import Steps, WorldOptions
 from orexis.worlds.world import Family, Life
 
-CORRIDORS = read_grid("""
+CORRIDORS = read_floor("""
     #######
     #. . .#
     # #####
@@ -17,7 +17,7 @@ CORRIDORS = read_grid("""
     # #####
     #. . .#
     #######
-""")
+""").grid()
 ENDS = (0, 2), (1, 2), (2, 2)
 
 

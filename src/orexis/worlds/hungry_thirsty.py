@@ -1,16 +1,16 @@
 """The Hungry-Thirsty world of Singh, Lewis and Barto 2009: food that can't be eaten while thirsty, and water."""
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 from itertools import permutations
 from typing import NamedTuple
 
 from orexis.core.settings import Probability
-from orexis.worlds.boxes import CORNERS, FOUR_ROOMS, UNSEEN_SPOTS, walk
+from orexis.worlds.boxes import CORNERS, FOUR_ROOMS, four_rooms_family, walk
 from orexis.worlds.building import make_world
 from orexis.worlds.grid import MOVES, Cell
 from orexis.worlds.options import Steps, WorldOptions
-from orexis.worlds.world import Family, Life, World
+from orexis.worlds.world import Family, World
 
 
 class State(NamedTuple):
@@ -27,9 +27,7 @@ class HungryThirsty(WorldOptions):
     thirst: Probability = 0.1
 
     def family(self) -> Family:
-        worlds = (self._layout(f"food {a}, water {b}", CORNERS[a], CORNERS[b]) for a, b in permutations(CORNERS, 2))
-        unseen = cache(lambda: tuple(self._layout(f"food {a}, water {b}", a, b) for a, b in UNSEEN_SPOTS))
-        return Family(tuple(worlds), Life(self.steps), unseen=unseen)
+        return four_rooms_family(self._layout, "food {}, water {}", permutations(CORNERS, 2), self.steps)
 
     def _layout(self, name: str, food: Cell, water: Cell) -> World:
         start = [State(cell) for cell in FOUR_ROOMS]

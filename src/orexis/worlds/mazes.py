@@ -1,18 +1,18 @@
 """The grids of Klyubin, Polani and Nehaniv 2005: a maze, and an endless plane with one box. They have no fitness."""
 
-from collections.abc import Iterator
 from itertools import product
 from typing import Literal, NamedTuple
 
+import numpy as np
 from pydantic import StrictBool
 
 from orexis.core.settings import Probability, Settings
-from orexis.worlds.grid import MOVES, Cell, Grid, read_grid
+from orexis.worlds.grid import MOVES, Cell, Floor, read_floor
 from orexis.worlds.tabulate import tabulate
-from orexis.worlds.world import World
+from orexis.worlds.world import Phase, World
 
 # Our own layout, with rooms, corridors and dead ends.
-MAZE = read_grid("""
+MAZE = read_floor("""
     #####################
     #. . . . . . .#. . .#
     #   #######   #   ###
@@ -62,13 +62,15 @@ class Walking(Settings):
 
 
 class Maze(Walking):
-    def world(self, name: str, grid: Grid) -> World:
-        done = {action: self._done(action).items() for action in self.actions}
-
-        def walk(state: Place, action: str) -> Iterator[tuple[float, Place, float]]:
-            return ((chance, Place(grid[state.cell].get(move, state.cell)), 0) for move, chance in done[action])
-
-        return tabulate(name, self.actions, {Place(cell): 1 / len(grid) for cell in grid}, {1: walk})
+    def world(self, name: str, floor: Floor) -> World:
+        """Every cell has the same moves with the same chances, so the tables are built whole."""
+        states, done = tuple(map(Place, floor.cells())), [self._done(action) for action in self.actions]
+        size, moves = len(states), [self.actions.index(move) for each in done for move in each]
+        reached = np.column_stack([floor.reached, np.arange(size)]).take(moves, axis=1).ravel()
+        probability = np.tile([float(chance) for each in done for chance in each.values()], size)
+        phase = Phase(1, np.arange(0, len(reached) + 1, len(done[0])), probability, reached, np.zeros(len(reached)))
+        start, terminal = np.full(size, 1 / size), np.zeros(size, np.bool_)
+        return World(name, tuple(self.actions), states, np.arange(size), start, terminal, (phase,), states)
 
 
 class KlyubinBox(Walking):

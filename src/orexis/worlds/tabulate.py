@@ -5,6 +5,7 @@ import sys
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import islice
+from types import GeneratorType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,7 +17,7 @@ from orexis.worlds.world import TOLERANCE, Definition, Percept, Phase, World
 MOST_STATES = 5_000_000
 MOST_OUTCOMES = 100_000_000
 _MOST_OF_ONE_ACTION = 1_000_000
-_ROUNDING = 5e-7  # that of probabilities kept in single precision
+ROUNDING = 5e-7  # that of probabilities kept in single precision
 _LARGEST_STATE = 10_000  # bytes, not counting its parts
 
 State = TypeVar("State", bound=Hashable)
@@ -44,33 +45,29 @@ def tabulate(
     """
     states = list(start)
     index = {state: i for i, state in enumerate(states)}
-    tables = [_Table(name, first, phases[first], states, index) for first in sorted(phases)]
+    tables = [_Table(name, first, phases[first], states, index, most_states) for first in sorted(phases)]
     percepts: dict[Percept, int] = {}
-    observation, terminal, depths = [], [], [0] * len(states)
-    for state, depth in zip(states, depths, strict=True):  # both grow as new states are reached
+    observation, terminal, depth, deeper = [], [], 0, len(states)
+    for i, state in enumerate(states):  # which grows as new states are reached
+        if i == deeper:
+            depth, deeper = depth + 1, len(states)
         terminal.append(is_terminal is not None and _asked(name, "is_terminal", is_terminal, state, _as_flag))
-        seen = state if observe is None else _asked(name, "observe", observe, state, _as_percept)
-        observation.append(percepts.setdefault(seen, len(percepts)))
+        if observe is not None:
+            observation.append(percepts.setdefault(_asked(name, "observe", observe, state, _as_percept), len(percepts)))
         for table in tables:
-            for action in actions:
-                table.add(state, action, terminal[-1] or depth >= horizon)
-                if len(states) > most_states:
-                    raise TooManyStatesError(
-                        f"World {name!r} reaches more than {most_states:,} states: {action!r} in state {shown(state)} "
-                        f"still led to a new one, {shown(states[-1])}. Bound any part that grows without end."
-                        + (" If it is meant to be so large, raise most_states." if most_states < MOST_STATES else "")
-                    )
-        depths += [depth + 1] * (len(states) - len(depths))
+            table.add(state, actions, terminal[-1] or depth >= horizon)
+    index.clear()  # it is most of the memory
 
+    reached = tuple(states)
     return World(
         name=name,
         actions=tuple(actions),
-        percepts=tuple(percepts),
-        observation=np.array(observation),
-        start=np.array([start.get(state, 0.0) for state in states], np.float64),
+        percepts=reached if observe is None else tuple(percepts),
+        observation=np.arange(len(states)) if observe is None else np.array(observation),
+        start=np.pad(np.array(list(start.values()), np.float64), (0, len(states) - len(start))),
         terminal=np.array(terminal, np.bool_),
         phases=tuple(table.phase() for table in tables),
-        states=tuple(states),
+        states=reached,
         definition=Definition(phases, observe, is_terminal) if horizon == math.inf else None,
     )
 
@@ -78,39 +75,43 @@ def tabulate(
 class _Table:
     """One phase's outcomes so far. It adds the states that it meets to `states` and `index`."""
 
-    def __init__(self, name: str, first_step: int, rules: Rules[Any], states: list[Any], index: dict[Any, int]) -> None:
-        self.name, self.first_step, self.rules, self.states, self.index = name, first_step, rules, states, index
+    def __init__(
+        self, name: str, first_step: int, rules: Rules[Any], states: list[Any], index: dict[Any, int], most_states: int
+    ) -> None:
+        self.name, self.first_step, self.rules = name, first_step, rules
+        self.states, self.index, self.most_states = states, index, most_states
         self.offsets, self.next_state = array("q", [0]), array("q")
         self.probability, self.fitness = array("d"), array("d")
 
-    def add(self, state: object, action: str, stays: bool) -> None:
-        try:
-            given = [(1.0, state, 0.0)] if stays else self.rules(state, action)
-            is_listed = isinstance(given, Iterable) and not isinstance(given, dict | str)
-            outcomes = list(islice(given, _MOST_OF_ONE_ACTION + 1)) if is_listed else None
-        except Exception as error:
-            raise self._fault(state, action, raised("the rules", error)) from error
-        if outcomes is None:
-            raise self._fault(state, action, f"the rules gave {shown(given)}, not a list of outcomes. {FORM}")
-        if len(outcomes) > _MOST_OF_ONE_ACTION:
-            raise self._fault(state, action, f"the outcomes pass {_MOST_OF_ONE_ACTION:,}, and may never end.")
-        try:
-            is_sound = self._take(outcomes)
-        except (TypeError, ValueError, OverflowError):
-            is_sound = False
-        if not is_sound:
-            raise self._fault(state, action, outcomes_fault(outcomes))
-        if sys.getsizeof(self.states[-1]) > _LARGEST_STATE:  # such states would fill memory before reaching any count
-            raise self._fault(state, action, "the next state is very large. Bound any part that keeps growing.")
-        if len(self.probability) > MOST_OUTCOMES:
-            raise TooManyStatesError(f"World {self.name!r} has more than {MOST_OUTCOMES:,} outcomes in one phase.")
+    def add(self, state: object, actions: Sequence[str], stays: bool) -> None:
+        for action in actions:
+            known = len(self.states)
+            try:
+                given = [(1.0, state, 0.0)] if stays else self.rules(state, action)
+                outcomes = given if type(given) is list else _listed(given)
+            except Exception as error:
+                raise self._fault(state, action, raised("the rules", error)) from error
+            if outcomes is None:
+                raise self._fault(state, action, f"the rules gave {shown(given)}, not a list of outcomes. {FORM}")
+            if len(outcomes) > _MOST_OF_ONE_ACTION:
+                raise self._fault(state, action, f"the outcomes pass {_MOST_OF_ONE_ACTION:,}, and may never end.")
+            try:
+                is_sound = self._take(outcomes)
+            except (TypeError, ValueError, OverflowError):
+                is_sound = False
+            if not is_sound:
+                raise self._fault(state, action, outcomes_fault(outcomes))
+            if len(self.states) > known or known > self.most_states:
+                self._check_newest(state, action)
+            if len(self.probability) > MOST_OUTCOMES:
+                raise TooManyStatesError(f"World {self.name!r} has more than {MOST_OUTCOMES:,} outcomes in one phase.")
 
     def phase(self) -> Phase:
         columns = self.offsets, self.probability, self.next_state, self.fitness
-        return Phase(self.first_step, *(np.array(each) for each in columns))
+        return Phase(self.first_step, *(np.frombuffer(each, each.typecode) for each in columns))
 
     def _take(self, outcomes: list[tuple[float, Any, float]]) -> bool:
-        states, total = self.states, 0.0
+        states, probability, total = self.states, self.probability, 0.0
         for chance, reached, fitness in outcomes:
             if not (chance >= -TOLERANCE and math.isfinite(fitness)):
                 return False
@@ -118,19 +119,36 @@ class _Table:
                 number = self.index.setdefault(reached, len(states))
                 if number == len(states):
                     states.append(reached)
-                self.probability.append(chance)
+                probability.append(chance)
                 self.next_state.append(number)
                 self.fitness.append(fitness)
-                total += self.probability[-1]
-        if TOLERANCE / 2 < abs(total - 1) < _ROUNDING:
-            for i in range(self.offsets[-1], len(self.probability)):
-                self.probability[i] /= total
-        self.offsets.append(len(self.probability))
-        return abs(total - 1) < _ROUNDING
+                total += probability[-1]
+        error = abs(total - 1)
+        if TOLERANCE / 2 < error < ROUNDING:
+            for i in range(self.offsets[-1], len(probability)):
+                probability[i] /= total
+        self.offsets.append(len(probability))
+        return error < ROUNDING
+
+    def _check_newest(self, state: object, action: str) -> None:
+        if sys.getsizeof(self.states[-1]) > _LARGEST_STATE:  # such states would fill memory before reaching any count
+            raise self._fault(state, action, "the next state is very large. Bound any part that keeps growing.")
+        if len(self.states) > self.most_states:
+            raise TooManyStatesError(
+                f"World {self.name!r} reaches more than {self.most_states:,} states: {action!r} in state "
+                f"{shown(state)} still led to a new one, {shown(self.states[-1])}. "
+                "Bound any part that grows without end."
+                + (" If it is meant to be so large, raise most_states." if self.most_states < MOST_STATES else "")
+            )
 
     def _fault(self, state: object, action: str, fault: str) -> InputError:
         phase = f" from step {self.first_step:,}" if self.first_step > 1 else ""
         return InputError(f"In world {self.name!r}{phase}, for {action!r} in state {shown(state)}, {fault}")
+
+
+def _listed(given: Any) -> list[Any] | None:
+    is_listed = type(given) is GeneratorType or (isinstance(given, Iterable) and not isinstance(given, dict | str))
+    return list(islice(given, _MOST_OF_ONE_ACTION + 1)) if is_listed else None
 
 
 def _asked(name: str, role: str, function: Callable[[Any], Any], state: object, checked: Callable[[Any], Any]) -> Any:

@@ -23,11 +23,12 @@ def part_names(percept: Percept) -> tuple[str, ...]:
 
 
 class Definition(NamedTuple):
-    """The functions that a world's tables came from."""
+    """The functions that a world's tables came from. Those that `may_vary` might not give the same answers twice."""
 
     phases: Mapping[int, Callable[[Any, str], Any]]
     observe: Callable[[Any], Percept] | None
     is_terminal: Callable[[Any], bool] | None
+    may_vary: bool = True
 
 
 class Sizes(NamedTuple):

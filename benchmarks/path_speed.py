@@ -173,7 +173,9 @@ def time_calls(path, size):
 def run_command(command, **variables):
     """What it used, and whether it said that it was compiling."""
     words = [sys.executable, "-m", "orexis", *command.split()]
-    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=os.environ | variables) as child:
+    with subprocess.Popen(
+        words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=os.environ | variables
+    ) as child:
         said = child.stderr.read().decode()
         _, status, used = os.wait4(child.pid, 0)
     assert status == 0, said

@@ -16,6 +16,7 @@ from orexis.worlds.world import World, part_names
 
 _WHOLE, _PLAIN = (int, np.integer), (int, float, str, type(None))
 _WIDEST_PRINTED = 24  # cells
+_MOST_MAPPED = 20_000_000  # cells and walls
 _MOST_INDENTED = 10_000  # states; json indents in plain Python, at ten times the time and memory
 
 
@@ -41,7 +42,7 @@ class WorldCapacity:
 
     @cached_property
     def cells(self) -> dict[Cell, float]:
-        """Each cell's mean over the states that a life can start in there. Empty unless the world is a grid."""
+        """Each cell's mean over the states that a life can start in there. Empty unless they make a grid."""
         sums: dict[Cell, tuple[float, float]] = {}
         for state, chance, value in zip(
             self.world.states, self.world.start.tolist(), self.values.tolist(), strict=False
@@ -49,6 +50,8 @@ class WorldCapacity:
             if chance and _is_cell(getattr(state, "cell", None)):
                 mean, weight = sums.get(state.cell, (value, 0.0))
                 sums[state.cell] = mean + (value - mean) * chance / (weight + chance), weight + chance
+        if not sums or (np.ptp(np.fromiter(sums, (np.float64, 2)), axis=0) + 1).prod() > _MOST_MAPPED:
+            return {}
         return {cell: mean for cell, (mean, _) in sums.items()}
 
     @property

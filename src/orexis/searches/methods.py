@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from orexis.core.errors import InputError, unknown, whole_number
 from orexis.searches.auto import auto
 from orexis.searches.cma import cma
-from orexis.searches.race import MOST_CANDIDATES, grid, race
+from orexis.searches.race import MOST_CANDIDATES, grid, race, room_for
 from orexis.searches.run import Problem, Strategy
 
 STRATEGIES: Mapping[str, Strategy] = {"auto": auto, "race": race, "cma": cma, "grid": grid}
@@ -23,7 +23,9 @@ def checked_candidates(candidates: int | None) -> int | None:
     return None if candidates is None else whole_number("candidates", candidates, 1, MOST_CANDIDATES)
 
 
-def check_budget(problem: Problem) -> None:
+def check_budget(problem: Problem, method: str) -> None:
     budget = whole_number("budget", problem.budget, 1, MOST_BUDGET)
     if budget < (problem.candidates or 1):
         raise InputError(f"A budget of {budget:,} lifetimes can't give each of {problem.candidates:,} candidates one.")
+    if method != "cma" and (problem.candidates or 0) > (room := room_for(problem)):  # which keeps one generation
+        raise InputError(f"With so many dimensions or worlds, at most {room:,} candidates fit in memory.")

@@ -11,7 +11,7 @@ from orexis.searches.run import Asking, Points, Problem, Run, Tally, best_first
 MOST_CANDIDATES = 10**7
 LIFETIMES_PER_CANDIDATE = 2.5
 
-_MOST_COORDINATES = 10**8  # of a field whose size wasn't given
+_MOST_NUMBERS = 2 * 10**8  # for a field's coordinates, or for its sums of fitness
 _THINNING = 4  # one candidate in this many goes through
 _TAPER = 0.6  # each round's share of the budget, against the round before
 
@@ -59,9 +59,12 @@ def halve(run: Run, field: Points, budget: int) -> Asking[NDArray[np.int64]]:
 
 def field_size(problem: Problem, first_lifetimes: int) -> int:
     affordable = int(problem.budget / LIFETIMES_PER_CANDIDATE / first_lifetimes)
-    return problem.candidates or min(
-        max(affordable, 2), problem.budget, MOST_CANDIDATES, _MOST_COORDINATES // problem.dimensions
-    )
+    return problem.candidates or min(max(affordable, 2), problem.budget, MOST_CANDIDATES, room_for(problem) // 2)
+
+
+def room_for(problem: Problem) -> int:
+    """The most candidates that may be kept in memory."""
+    return _MOST_NUMBERS // max(problem.dimensions, problem.groups)
 
 
 def race(run: Run) -> Asking[None]:

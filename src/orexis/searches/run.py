@@ -52,6 +52,11 @@ class Problem:
         """Whether every lifetime counts alike towards the objective."""
         return self.objective == "mean" and not np.ptp(self.probabilities)
 
+    @property
+    def groups(self) -> int:
+        """The sums of fitness that are kept for each point."""
+        return 1 if self.is_even else self.lap
+
 
 class Request(NamedTuple):
     """Every point is to live every lifetime. The answer is their fitness, by point and lifetime."""
@@ -135,7 +140,7 @@ class Run:
 
     def live(self, points: Points, count: int) -> Asking[Tally]:
         """Has all of `points` live the same `count` new lifetimes."""
-        lifetimes, groups = self.reserve(len(points), count), 1 if self.problem.is_even else self.problem.lap
+        lifetimes, groups = self.reserve(len(points), count), self.problem.groups
         sums, counts = np.zeros((len(points), groups)), np.zeros(groups, np.int64)
         block = max(_MOST_IN_A_REQUEST // len(points), 1)
         for first in range(0, count, block):

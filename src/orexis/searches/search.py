@@ -17,7 +17,6 @@ from orexis.engine.evaluation import MOST_LIFETIMES
 from orexis.engine.identity import described
 from orexis.gradients.designing import differentiable
 from orexis.outside.evaluation import check_compiled
-from orexis.outside.search import check_usual, search_outside
 from orexis.searches.adaptation import LEAST_PACING, adapted_from
 from orexis.searches.choosing import choose, try_plain_rewards
 from orexis.searches.confirming import Choice, Stage, conclude
@@ -79,6 +78,8 @@ def search(
     check_names(method, objective, (*STRATEGIES, "gradient"))
     candidates, task = checked_candidates(candidates), load_any_task(world, settings)
     if isinstance(task, OutsideTask):
+        from orexis.outside.search import check_usual, search_outside  # which loads Optuna
+
         check_usual(method=(method, "auto"), objective=(objective, "mean"), hold_out=(hold_out, 0))
         with hired(workers, executor, cluster, device) as hands:
             return search_outside(task, candidates, budget, minutes, lifetimes, seed, hands, timeout, folder, progress)
@@ -117,7 +118,7 @@ def _choose(engine: Engine, asked: Asked, confirming: int, progress: Progress | 
 
     def stages(space: SearchSpace, name: str) -> tuple[int, list[Stage]]:
         problem = Problem(space.signed, searched.probabilities, objective, budget, engine.seed, candidates)
-        check_budget(problem)
+        check_budget(problem, method)
         meter = Meter(progress, f"Searching for the {name}", budget)
         if method == "gradient" and space is every:
             run = follow_gradient(problem, chooser, every, of_fitness, meter)

@@ -54,7 +54,7 @@ class Searcher:
         signed = np.array([each.low == -each.high for each in self._ranges.values()])
         seed = whole_number("seed", seed, 0, 2**64 - 1)
         problem = Problem(signed, _probabilities(worlds), objective, budget, seed, checked_candidates(candidates))
-        check_budget(problem)
+        check_budget(problem, method)
         self._run, self._threads = Run(problem), ThreadpoolController()
         self._requests = self._whole_budget(method)
         self._waiting: deque[int] = deque()  # places in the request, not yet asked for

@@ -48,7 +48,7 @@ def read_map(drawing: str, marks: str, first_line: int, most_cells: int) -> Map:
         if has_dots:
             _check_no_spaces(dict(zip(lines, cells, strict=True)), bare)
         floor = Floor.with_walls_in_cells([row[::stride] for row in bare_rows])
-    if len(drawings.checked(floor).places) > most_cells:
+    if len(floor.places) > most_cells:
         raise InputError(f"A map can have at most {most_cells:,} cells.")
     grid = floor.grid()
     return Map(grid, {(r, c): mark for r, row in enumerate(cells) for c, mark in enumerate(row) if mark in marks})

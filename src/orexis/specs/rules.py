@@ -99,7 +99,8 @@ class Step:
 
     def __call__(self, state: Any, action: str) -> list[tuple[float, Any, float]]:
         cell, *others = state
-        ways, cells = self._grid[cell], dict[Cell, float]()
+        ways = self._grid[cell]
+        cells: dict[Cell, float] = {}
         for move, chance in self._moves[action]:
             reached = ways.get(move, cell)
             cells[reached] = cells.get(reached, 0) + chance

@@ -3,7 +3,10 @@
 import operator
 from collections.abc import Callable, Sequence
 from enum import Enum
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from orexis.core.errors import InputError
 from orexis.worlds.grid import MOVES, Cell, Grid
@@ -81,7 +84,16 @@ def called(text: str, name: str, terms: Sequence[Term], grid: Grid | None) -> Te
     raise InputError(f"Can't work out {text!r}. The functions are abs(x), min(x, y), max(x, y){moves}, distance(a, b).")
 
 
-def _distance(first: frozenset[Cell], second: frozenset[Cell]) -> int:
+@lru_cache(4096)  # each action asks again
+def _distance(first: frozenset[Cell], second: frozenset[Cell]) -> float:
     if not (first and second):
         raise InputError("There is no distance to a place without cells.")
-    return min(abs(a[0] - b[0]) + abs(a[1] - b[1]) for a in first for b in second)
+    fewer, more = sorted((first, second), key=len)
+    rows, columns = _coordinates(more)
+    least = min(float((abs(rows - row) + abs(columns - column)).min()) for row, column in fewer)
+    return int(least) if least.is_integer() else least
+
+
+@lru_cache(64)
+def _coordinates(place: frozenset[Cell]) -> Any:
+    return np.array(list(place), np.float64).T.copy()

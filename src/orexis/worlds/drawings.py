@@ -6,9 +6,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from orexis.core.errors import InputError
-from orexis.worlds.grid import Floor
+from orexis.worlds.grid import MOST_CELLS, Floor
 
-MOST_CELLS = 1_000_000
 WALLS = "#█"
 _FLOORS = ". SGsg"  # a start or a goal is ordinary floor
 _ADVICE = "# for a wall and . for floor"
@@ -30,10 +29,6 @@ def read_maze_file(path: Path) -> Floor:
 def read_maze(drawing: str) -> Floor:
     """A wall fills a cell, or lies between cells, or is drawn with `+--+` and `|`."""
     _check_area(len(drawing))
-    return checked(_floor(drawing))
-
-
-def _floor(drawing: str) -> Floor:
     if _is_open_floor(drawing):
         check_characters(dict(enumerate(rows := drawing.splitlines(), 1)), WALLS + _FLOORS, _ADVICE)
         return Floor.with_walls_in_cells(_padded([re.sub(f"[{WALLS}]", "#", row) for row in rows if row]))
@@ -121,9 +116,3 @@ def _padded(rows: list[str]) -> list[str]:
 def _check_area(characters: int) -> None:
     if characters > _MOST_CHARACTERS:
         raise InputError(f"A maze can have at most {MOST_CELLS:,} cells.")
-
-
-def checked(floor: Floor) -> Floor:
-    if not 0 < len(floor.places) <= MOST_CELLS:
-        raise InputError(f"A maze needs from 1 to {MOST_CELLS:,} cells of floor, not {len(floor.places):,}.")
-    return floor

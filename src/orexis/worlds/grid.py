@@ -5,10 +5,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from orexis.core.errors import InputError
+
 Cell = tuple[int, int]
 # Where each move leads from each cell.
 Grid = dict[Cell, dict[str, Cell]]
 
+MOST_CELLS = 1_000_000
 MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 
 
@@ -32,6 +35,8 @@ class Floor(NamedTuple):
 
     @classmethod
     def _of(cls, is_floor: NDArray[np.bool_], is_barred: list[bool] | list[NDArray[np.bool_]]) -> Self:
+        if not 0 < (count := np.count_nonzero(is_floor)) <= MOST_CELLS:
+            raise InputError(f"A maze needs from 1 to {MOST_CELLS:,} cells of floor, not {count:,}.")
         row, column = np.nonzero(is_floor)
         numbers, own = np.full(np.add(is_floor.shape, 1), -1), np.arange(len(row))  # -1 wraps round to the margin
         numbers[row, column] = own

@@ -118,6 +118,7 @@ class Searcher:
         """What a strategy leaves over goes to its winner, so that a loop over `range(budget)` works."""
         run = self._run
         yield from STRATEGIES[method](run)
+        run.unfold = np.copy  # leaders are in the plain cube already
         if run.left:
             last = run.leaders[-1].point if run.leaders else run.rng.random(run.problem.dimensions)
             yield from run.live(last[np.newaxis], run.left)

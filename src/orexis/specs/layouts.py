@@ -64,7 +64,9 @@ def _placed(
     for key, layout in layouts.items():
         drawn = maps[key]
         fixed = {each: frozenset(drawn.marked(thing.mark)) for each, thing in objects.items()}
-        is_short = any(len(drawn.marked(thing.among)) < thing.count for _, thing in dealt)
+        # Found here, since finding it by trying every deal could take hours.
+        needs = [(set(drawn.marked(thing.among)), thing.count) for _, thing in dealt]
+        is_short = any(len(spots) < sum(count for own, count in needs if own <= spots) for spots, _ in needs)
         deals = [] if is_short else list(islice(_deals(drawn, dealt, frozenset()), MOST_LAYOUTS + 1))
         with under(*key, "map"):
             if not deals:

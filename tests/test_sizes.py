@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import orexis
+from orexis.profiles import simulation
 from orexis.searches import confirming
 
 
@@ -115,3 +116,19 @@ def test_the_trials_that_are_left_over_go_to_the_winner():
     for trial in searcher:
         searcher.tell(trial, -abs(trial.params["bonus"] - 0.3))
     assert trial.params == searcher.best
+
+
+@pytest.mark.parametrize("episode_steps", [None, 5])
+def test_restarts_are_counted_before_they_are_built(episode_steps, monkeypatch):
+    def rules(state, action):
+        return [(0.5, state, 0), (0.5, state + 1, 1)]
+
+    world = orexis.make_world(rules, ["go"], [0, 1, 2], is_terminal=lambda state: state == 3)
+    task = orexis.make_task(world, episode_steps=episode_steps)
+    # Of seven outcomes, two end an episode, and on its last step all do. Each of those leads to three starts.
+    count = 5 + 2 * 3 + 7 * 3 * bool(episode_steps)
+    monkeypatch.setattr(simulation, "MOST_OUTCOMES", count)
+    assert len(simulation.Simulation(task, np.zeros(3)).dynamics[0].tables.outcomes) == count
+    monkeypatch.setattr(simulation, "MOST_OUTCOMES", count - 1)
+    with pytest.raises(orexis.InputError, match="With its restarts"):
+        orexis.profile(task)

@@ -7,13 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from orexis.core.errors import InputError
-from orexis.core.numbering import number_rows, ragged
+from orexis.core.numbering import number_rows
 from orexis.engine.minds import birth_in
 from orexis.tasks.task import Task
-from orexis.worlds.world import World
-
-MOST_OUTCOMES = 50_000_000
+from orexis.worlds.world import Family, World
 
 # `state` is where the next step begins, `arrived` what the agent learns from, and `symbol` the observation.
 OUTCOME = np.dtype(
@@ -74,6 +71,17 @@ class Dynamics:
         return first + state * tables.actions + action
 
 
+def outcome_count(family: Family) -> int:
+    """How many the dynamics of all its worlds have."""
+    count = 0
+    for world in family.worlds:
+        starts = int(np.count_nonzero(world.start))
+        for phase in world.phases:
+            count += len(phase.next_state) * (1 + starts * bool(family.life.episode_steps))
+            count += int(world.terminal[phase.next_state].sum()) * (starts - 1)
+    return count
+
+
 def dynamics_of(task: Task, world: World, weights: NDArray[np.float64]) -> Dynamics:
     limit, actions = task.family.life.episode_steps, len(world.actions)
     rows = len(world.start) * actions
@@ -90,28 +98,28 @@ def dynamics_of(task: Task, world: World, weights: NDArray[np.float64]) -> Dynam
     evident = [percept[row % rows // actions], row % actions, percept[arrived], world.terminal[arrived]]
     told = reward if len(number_rows(*evident, reward)[1]) > len(number_rows(*evident)[1]) else np.zeros(len(row))
 
-    starts = np.flatnonzero(world.start)
-    copies = np.where(restarts, len(starts), 1)
-    if copies.sum() > MOST_OUTCOMES:
-        raise InputError(
-            f"With its restarts, world {world.name!r} has more than {MOST_OUTCOMES:,} transitions. "
-            "Start its episodes from fewer states, or record its lives and measure the log."
-        )
-    each, place = ragged(np.zeros(len(row), np.int64), copies)
-    restarts, arrived, start = restarts[each], arrived[each], starts[place]
-    shown = np.column_stack([percept[arrived], np.where(restarts, percept[start], -1)])
+    plain, seen = np.zeros(len(row), OUTCOME), task.seen[world].astype(np.uint32)
+    plain["probability"], plain["reward"], plain["action"] = probability, reward, row % actions
+    plain["state"], plain["arrived"] = arrived, seen[arrived]
+    plain["continues"], plain["ages"] = ~world.terminal[arrived], ~restarts & bool(limit)
+    plain["symbol"], examples = number_rows(percept[arrived], world.terminal[arrived], told)
 
-    outcomes = np.zeros(len(each), OUTCOME)
-    outcomes["symbol"], examples = number_rows(shown, world.terminal[arrived], told[each])
-    outcomes["probability"] = probability[each] * np.where(restarts, world.start[start], 1)
-    outcomes["reward"], outcomes["action"] = reward[each], row[each] % actions
-    seen = task.seen[world].astype(np.uint32)
-    outcomes["state"], outcomes["arrived"] = np.where(restarts, start, arrived), seen[arrived]
-    outcomes["continues"], outcomes["ages"] = ~world.terminal[arrived], ~restarts & bool(limit)
+    # An outcome that ends an episode has a copy for each start, which is seen as part of its symbol.
+    starts = np.flatnonzero(world.start)
+    copies, start = np.where(restarts, len(starts), 1), np.tile(starts, restarts.sum())
+    outcomes, is_copy, room = plain.repeat(copies), restarts.repeat(copies), len(world.percepts) + 1
+    outcomes["state"][is_copy] = start
+    outcomes["probability"][is_copy] *= world.start[start]
+    pairs = outcomes["symbol"].astype(np.int64) * room
+    pairs[is_copy] += percept[start] + 1
+    outcomes["symbol"], firsts = number_rows(pairs)
+    symbol, after = np.divmod(pairs[firsts], room)
 
     birth = birth_in(task, world)
     tables = Tables(
-        offsets=np.searchsorted(row[each], np.arange(len(blocks) * rows + 1)).astype(np.uint32),
+        offsets=np.append(0, copies.cumsum())[np.searchsorted(row, np.arange(len(blocks) * rows + 1))].astype(
+            np.uint32
+        ),
         outcomes=outcomes,
         start=world.start,
         percept=percept,
@@ -123,4 +131,4 @@ def dynamics_of(task: Task, world: World, weights: NDArray[np.float64]) -> Dynam
         last_age=(limit or 0) - 1,
         last_rows=rows,
     )
-    return Dynamics(world, tables, shown[examples])
+    return Dynamics(world, tables, np.column_stack([percept[arrived[examples[symbol]]], after - 1]))

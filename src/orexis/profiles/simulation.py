@@ -12,7 +12,7 @@ from orexis.core.errors import InputError
 from orexis.engine.checking import has_users_rules
 from orexis.engine.engine import Engine
 from orexis.profiles.definitions import KINDS, POLICY, Entropy, Interval, dilemma_bound
-from orexis.profiles.dynamics import Dynamics, dynamics_of
+from orexis.profiles.dynamics import Dynamics, dynamics_of, outcome_count
 from orexis.profiles.exact import enumerate_mean
 from orexis.profiles.minds import Nature
 from orexis.profiles.source import Source
@@ -20,6 +20,7 @@ from orexis.profiles.unrolling import Unrolling
 from orexis.tasks.task import Task
 
 MOST_STEPS = 10**7
+MOST_OUTCOMES = 50_000_000
 
 
 class Simulation(Source):
@@ -38,6 +39,11 @@ class Simulation(Source):
 
     @cached_property
     def dynamics(self) -> list[Dynamics]:
+        if outcome_count(self.task.family) > MOST_OUTCOMES:
+            raise InputError(
+                f"With its restarts, {self.name} has more than {MOST_OUTCOMES:,} transitions. "
+                "Start its episodes from fewer states, or record its lives and measure the log."
+            )
         return [dynamics_of(self.task, world, self.weights) for world in self.task.family.worlds]
 
     @cached_property

@@ -114,9 +114,10 @@ def particle_profile(steps):
     yield f"`profile`, particles, {steps} steps of three arms"
 
 
-def curve(world):
-    orexis.profile(world, settings=SHORT)
-    yield f"`profile`, the curve over 2,000 steps of `{world}`"
+def curve(steps):
+    for world, length in (("hungry-thirsty", steps), ("foraging", steps // 8)):
+        orexis.profile(world, "paper", settings={"world.steps": length})
+        yield f"`profile`, the curve over {length:,} steps of `{world}`"
 
 
 # The first size of each only warms it up.
@@ -133,7 +134,7 @@ CALLS = {
     search_gradient: (120, 400),
     exact_profile: (2, 8),
     particle_profile: (2, 100),
-    curve: ("bandit", "hungry-thirsty"),
+    curve: (16, 80_000),
 }
 WARM = [
     "--help",
@@ -154,7 +155,7 @@ COLD = [
     "profile bandit",
     "search bandit --budget 500",
     "profile foraging --set world.steps=100",
-    "search foraging --method gradient --budget 120 --lifetimes 20 --no-explain --set world.steps=100",
+    "search foraging --method gradient --budget 120 --lifetimes 20 --set world.steps=100",
 ]
 
 

@@ -1,5 +1,6 @@
 """Grids drawn in text. Cells are (row, column), from the top left."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -34,7 +35,7 @@ class Floor(NamedTuple):
         return cls._of(np.ones(shape, np.bool_), sides)
 
     @classmethod
-    def _of(cls, is_floor: NDArray[np.bool_], is_barred: list[bool] | list[NDArray[np.bool_]]) -> Self:
+    def _of(cls, is_floor: NDArray[np.bool_], is_barred: Sequence[bool | NDArray[np.bool_]]) -> Self:
         if not 0 < (count := np.count_nonzero(is_floor)) <= MOST_CELLS:
             raise InputError(f"A maze needs from 1 to {MOST_CELLS:,} cells of floor, not {count:,}.")
         row, column = np.nonzero(is_floor)

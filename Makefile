@@ -22,6 +22,7 @@ benchmark: .venv/.benchmarks
 	$(BIN)/python benchmarks/particle_coverage.py
 	$(BIN)/python benchmarks/profile_speed.py
 	$(BIN)/python benchmarks/capacity_speed.py
+	$(BIN)/python benchmarks/path_speed.py
 	$(BIN)/python benchmarks/log_accuracy.py
 	$(BIN)/python benchmarks/log_speed.py
 	$(BIN)/python benchmarks/classical_speed.py

@@ -85,8 +85,8 @@ class Contexts:
         candidates = np.array(singles + pairs[:_MOST_PAIRS] + far)
 
         at = self._tape.scored[:: -(-len(self._tape.scored) // _SCREENED_STEPS)]
-        stream, lag = np.array(listed).T[..., np.newaxis]
-        symbols, target = self.streams[stream, at - lag] + 1, self.streams[0, at]
+        symbols = np.array([self.streams[stream].take(at - lag) for stream, lag in listed]) + 1
+        target = self.streams[0, at]
         sizes, frequency = symbols.max(axis=1).astype(np.int64) + 1, np.bincount(target) / len(at)
         counts = np.zeros(min(int(sizes.max()) ** 2 * (len(frequency) + 1), _MOST_CELLS), np.int32)
         scores = np.full(len(candidates), -np.inf)

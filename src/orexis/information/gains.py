@@ -3,10 +3,11 @@
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import CancelledError
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from orexis.core.luck import draw
 from orexis.core.threads import spread
@@ -89,10 +90,16 @@ def run_jobs(
         return outcome
 
     # One BLAS thread a worker is faster here, and keeps every sum in the same order.
-    with threadpool_limits(1, "blas"):
+    with _blas().limit(limits=1):
         spread(do, jobs, workers.callers, collect, abandoned.set)
 
 
+@cache
+def _blas() -> ThreadpoolController:
+    """Found once, since that takes longer than measuring a short window. Only NumPy's is used, and it is loaded."""
+    return ThreadpoolController().select(user_api="blas")
+
+
 def _alone(work: Work[Outcome]) -> Outcome:
-    threadpool_limits(1, "blas")  # for good, since a worker's other threads may be in a job too
+    _blas().limit(limits=1)  # for good, since a worker's other threads may be in a job too
     return work(lambda: None)

@@ -6,15 +6,16 @@ predictors, and so that an exact dependence earns finitely many bits. It is trie
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from orexis.information.history_features import Rows, features, standardise
+from orexis.information.history_features import features
 from orexis.information.questions import Question
-from orexis.information.series import BINS, MOST_LEVELS, Floats, quantiles
+from orexis.information.series import BINS, MOST_LEVELS, Floats, mid_ranks, quantiles
+from orexis.information.standard_scores import StandardScores
 from orexis.information.tape import Fit, Tape, repetition
 
 _FEWEST_STEPS = 30
@@ -40,20 +41,22 @@ def fit_gaussians(tape: Tape) -> list[list[Fit]]:
         return []
     errors = tape.target.scores[tape.scored]
     offers = [features(tape, Question(None), asked, level, errors) for level in range(tape.levels)]
-    ends = np.cumsum([len(each) for each in offers]).tolist()
-    offer, scales = np.vstack(offers), _scales(tape.target.values[tape.scored])
+    ends = np.cumsum([sum(map(len, blocks)) for blocks in offers]).tolist()
+    offer, scales = np.vstack([*chain(*offers)], dtype=np.float32), _scales(tape.target.values[tape.scored])
+    del offers
+    rows, repeats = StandardScores(offer, slice(0, len(asked))), repetition(errors - errors.mean(), timeline.places)
 
     families = [
         [Fit(timeline.totals(gains) - cost * timeline.sizes / len(asked), gains) for cost, gains in each]
-        for each in _regress(offer, ends, scales, repetition(errors - errors.mean(), timeline.places))
+        for each in _regress(rows, ends, scales, repeats)
     ]
     if len(timeline.sizes) > 1:
         evidence = np.full((len(scales), tape.levels, len(timeline.sizes)), -np.inf)
         gains = np.zeros((len(scales), tape.levels, len(asked)))
-        for unit, steps in enumerate(slice(*pair) for pair in pairwise(timeline.borders)):
+        for unit, steps in enumerate(slice(*pair) for pair in pairwise(timeline.borders.tolist())):
             if timeline.sizes[unit] >= _FEWEST_STEPS_ALONE:
                 own = [_Scale(*(column[steps] for column in scale)) for scale in scales]
-                for i, each in enumerate(_regress(offer[:, steps], ends, own)):
+                for i, each in enumerate(_regress(StandardScores(offer, steps), ends, own)):
                     for level, (cost, found) in enumerate(each):
                         evidence[i, level, unit], gains[i, level, steps] = found.sum() - cost, found
         families += [list(map(Fit, *pair)) for pair in zip(evidence, gains, strict=True)]
@@ -61,37 +64,36 @@ def fit_gaussians(tape: Tape) -> list[list[Fit]]:
 
 
 def _scales(values: Floats) -> list[_Scale]:
-    level = quantiles(values, int(np.clip(1.5 * math.sqrt(len(values)), BINS, MOST_LEVELS)))
+    distinct, place, repeats = np.unique(values, return_inverse=True, return_counts=True)
+    level = quantiles(repeats, int(np.clip(1.5 * math.sqrt(len(values)), BINS, MOST_LEVELS)))[place]
     counts = np.bincount(level)
-    frequency, rising, below = (counts / len(values))[level], np.sort(values), counts.cumsum()[:-1]
+    frequency, rising, below = (counts / len(values))[level], distinct.repeat(repeats), counts.cumsum()[:-1]
 
     def scale(amount: Floats, borders: Floats, handicap: float) -> _Scale:
         ends = np.concatenate([[-np.inf], borders, [np.inf]])
         return _Scale(amount, ends[level], ends[level + 1], frequency, np.full(len(values), handicap))
 
-    ranks = (np.searchsorted(rising, values) + np.searchsorted(rising, values, "right")) / (2 * len(values))
     return [
-        scale(ndtri(ranks), ndtri(below / len(values)), 0.0),
+        scale(ndtri(mid_ranks(repeats))[place], ndtri(below / len(values)), 0.0),
         # The levels were fitted to these very steps, which is worth half a nat each to the plain frequencies.
         scale(values, (rising[below - 1] + rising[below]) / 2, len(below) / 2 / len(values)),
     ]
 
 
 def _regress(
-    offer: Rows, ends: Sequence[int], scales: Sequence[_Scale], repeats: float = 1
+    rows: StandardScores, ends: Sequence[int], scales: Sequence[_Scale], repeats: float = 1
 ) -> Iterator[list[tuple[float, Floats]]]:
-    """For each scale and level: what the evidence charges, and the gains. A level may use `offer[:end]`."""
-    rows = standardise(offer.astype(np.float64))
-    count, gram = rows.shape[1], rows @ rows.T
-    price = repeats * (math.log(len(rows)) + math.log(count) / 2)
+    """For each scale and level: what the evidence charges, and the gains. A level may use the rows up to its end."""
+    count = len(scales[0].amount)
+    price = repeats * (math.log(ends[-1]) + math.log(count) / 2)
     for scale in scales:
         centred = scale.amount - scale.amount.mean()
         found: list[tuple[float, Floats]] = []
-        for taken in _forward(gram, rows @ centred, float(centred @ centred), ends, price / count):
+        for taken, factor in _forward(rows, centred, ends, price / count):
             if found and price * len(taken) + 2 == found[-1][0]:
                 found.append(found[-1])
                 continue
-            basis = np.linalg.inv(np.linalg.cholesky(gram[np.ix_(taken, taken)])) @ rows[taken]
+            basis = np.linalg.inv(np.tril(factor[:, taken].T)) @ rows[taken]
             leverage = np.einsum("ij,ij->j", basis, basis) + 1 / count
             errors = (centred - basis @ centred @ basis) / np.maximum(1 - leverage, 1e-6)
             found.append((price * len(taken) + 2, _gains(scale, errors)))
@@ -99,10 +101,11 @@ def _regress(
 
 
 def _forward(
-    gram: Floats, overlap: Floats, unexplained: float, ends: Sequence[int], price: float
-) -> Iterator[list[int]]:
-    """The features taken by each level, in a pivoted Cholesky factorisation. Each must earn `price` nats a step."""
-    factor, left, least = np.zeros((0, len(gram))), gram.diagonal().copy(), _NEGLIGIBLE * unexplained
+    rows: StandardScores, centred: Floats, ends: Sequence[int], price: float
+) -> Iterator[tuple[list[int], Floats]]:
+    """The features taken by each level, with their pivoted Cholesky factor. Each must earn `price` nats a step."""
+    overlap, unexplained = rows @ centred, float(centred @ centred)
+    factor, left, least = np.zeros((0, len(overlap))), rows.squares, _NEGLIGIBLE * unexplained
     floor, taken = _NEGLIGIBLE * (1 + left.max()), list[int]()
     for first, end in pairwise([0, *ends]):
         while len(taken) < _MOST_FEATURES and unexplained > least and first < end:
@@ -110,11 +113,11 @@ def _forward(
             best = first + int(explains[first:end].argmax())
             if explains[best] < -math.expm1(-2 * price) * unexplained:
                 break
-            column = (gram[best] - factor[:, best] @ factor) / math.sqrt(left[best])
+            column = (rows.gram(best) - factor[:, best] @ factor) / math.sqrt(left[best])
             overlap, unexplained = overlap - column * overlap[best] / column[best], unexplained - explains[best]
             # The levels below are offered again, once this one has given something.
             factor, left, taken, first = np.vstack([factor, column]), left - column**2, [*taken, best], 0
-        yield taken
+        yield taken, factor
 
 
 def _gains(scale: _Scale, errors: Floats) -> Floats:

@@ -11,6 +11,7 @@ from orexis.information import memories
 from orexis.information.memories import DECAYS, HIDDEN_STATES
 from orexis.information.questions import Question, classes_of
 from orexis.information.series import Codes, Floats, Series
+from orexis.information.standard_scores import Rows
 from orexis.information.tape import Channel, Tape
 from orexis.logs.symbols import GAP, rank
 
@@ -20,12 +21,9 @@ _THRESHOLDS = ndtri(np.arange(2, 31) / 32)  # at which a response to a number ma
 _TINY = 1e-6
 _ALIKE = 0.97  # a correlation above which numbers add nothing to their ranks
 
-# A row for each feature, and a column for each step asked for. Single precision halves the time to scan them.
-Rows = NDArray[np.floating[Any]]
 
-
-def features(tape: Tape, question: Question, asked: Codes, level: int, errors: Floats) -> Rows:
-    """Those that `level` adds, at `tape.scored[asked]`. `errors` are the ones made at the level below."""
+def features(tape: Tape, question: Question, asked: Codes, level: int, errors: Floats) -> list[Rows]:
+    """Those that `level` adds, at `tape.scored[asked]`, in blocks. `errors` are the ones made at the level below."""
     tapes = [(tape, 0)] + ([(tape.by_cue, tape.cue_level)] if tape.by_cue and level >= tape.cue_level else [])
     rows: list[Rows] = [np.empty((0, len(asked)), np.float32)]
     for each, first_level in tapes:
@@ -35,7 +33,7 @@ def features(tape: Tape, question: Question, asked: Codes, level: int, errors: F
         for channel in each.channels:
             if channel.level == level:
                 rows += past.latest(channel) if each.is_wide else past.of(channel, errors)
-    return np.vstack(rows, dtype=np.float32)
+    return [np.atleast_2d(each) for each in rows]
 
 
 class _Past:
@@ -112,7 +110,9 @@ class _Past:
         return [np.where(series.symbols == each, 1.0, -1.0 * (series.symbols != GAP)) for each in featured]
 
     def _lags(self, stream: Floats, count: int) -> Rows:
-        return np.asarray(stream.astype(np.float32).take(self._at - np.arange(count)[:, np.newaxis]))
+        out = self._room(count)
+        memories.fill_lags(stream, self._at, out)
+        return out
 
     def _room(self, rows: int) -> Rows:
         return np.empty((rows, len(self._at)), np.float32)
@@ -138,14 +138,6 @@ class _Past:
         out = np.zeros(len(symbols))
         memories.fill_effects(symbols, errors, self._slot, np.zeros((int(symbols.max()) + 1, 2)), out)
         return out
-
-
-def standardise(rows: Rows) -> Rows:
-    """In place."""
-    rows -= rows.mean(axis=1, keepdims=True)
-    spread = np.sqrt(np.einsum("ij,ij->i", rows, rows) / rows.shape[1])
-    rows *= 1 / np.where(spread > 1e-4, spread, np.inf)[:, np.newaxis]  # a constant becomes zero, and is never taken
-    return rows
 
 
 def _delayed(stream: NDArray[Any], steps: int, fill: int = GAP) -> NDArray[Any]:

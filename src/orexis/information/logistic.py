@@ -9,15 +9,15 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from orexis.core.compiling import summing_kernel
-from orexis.information.history_features import Rows
 from orexis.information.series import Codes, Floats
+from orexis.information.standard_scores import Rows
 from orexis.information.tape import Fit
 
 PRIOR_PRECISION, _CONSTANT_PRECISION = 0.5, 0.01  # of a weight on a standardised feature, and on the constant
 _MOST_HALVINGS = 12
+_LEAST_LOGIT = -700.0  # below which the odds against would overflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +51,13 @@ class Answers:
     def by_step(self, by_unit: Floats) -> Floats:
         return np.repeat(by_unit.T, self.sizes, axis=-1)
 
+    def combined(self, weights: Floats, shared: Rows, deviations: Floats, varying: Rows) -> Rows:
+        """At each step, the sum of the features times their weights, which for the varying ones are its unit's."""
+        total: Rows = weights.astype(np.float32) @ shared
+        if len(varying):
+            total += np.einsum("ij,ij->j", self.by_step(deviations.astype(np.float32)), varying)
+        return total
+
 
 class Terms(NamedTuple):
     shared: Rows  # the first is the constant
@@ -64,6 +71,8 @@ class Terms(NamedTuple):
 class Model(NamedTuple):
     terms: Terms
     logits: Floats
+    chances: Floats  # of a yes
+    variance: Rows  # of each answer
     errors: Rows  # as they would be at the very peak, since score tests magnify what is left of the climb
     covariance: Floats  # of the shared weights
     unit_covariance: Floats  # of each unit's deviations, given the shared weights
@@ -83,17 +92,15 @@ def newton(terms: Terms, answers: Answers) -> Model:
     shared, weights, varying, deviations, precisions, cost = terms
     prior = np.append(_CONSTANT_PRECISION, np.full(len(weights) - 1, PRIOR_PRECISION))
 
-    def objective(weights: Floats, deviations: Floats) -> tuple[Floats, Floats, float]:
-        logits = (weights.astype(np.float32) @ shared).astype(np.float64) + answers.offset
-        if len(varying):
-            logits += np.einsum("ij,ij->j", answers.by_step(deviations.astype(np.float32)), varying)
-        fits = log_likelihood(logits, answers.values)
-        return logits, fits, float(fits.sum() - (prior @ weights**2 + (deviations**2 @ precisions).sum()) / 2)
+    def objective(weights: Floats, deviations: Floats) -> tuple[Floats, Floats, Floats, float]:
+        logits = np.add(answers.combined(weights, shared, deviations, varying), answers.offset, dtype=np.float64)
+        p, fits = _likelihood(logits, answers.values)
+        return logits, p, fits, float(fits.sum() - (prior @ weights**2 + (deviations**2 @ precisions).sum()) / 2)
 
-    logits, fits, height = objective(weights, deviations)
+    logits, p, fits, height = objective(weights, deviations)
     while True:
-        p = expit(logits)
-        errors, spread = (answers.values - p).astype(np.float32), np.sqrt(p * (1 - p)).astype(np.float32)
+        errors, variance = (answers.values - p).astype(np.float32), (p * (1 - p)).astype(np.float32)
+        spread = np.sqrt(variance)
         scaled, weighted = shared * spread, varying * spread
         unit_hessian, overlap = answers.sums(weighted, weighted) + np.diag(precisions), answers.sums(weighted, scaled)
         unit_covariance = np.linalg.inv(unit_hessian)
@@ -109,22 +116,20 @@ def newton(terms: Terms, answers: Answers) -> Model:
         if not gradient @ step + np.vdot(unit_gradient, unit_step) > (0.3 if len(varying) else 0.01):
             break
         for _ in range(_MOST_HALVINGS):
-            if (trial := objective(weights + step, deviations + unit_step))[2] > height:
+            if (trial := objective(weights + step, deviations + unit_step))[-1] > height:
                 break
             step, unit_step = step / 2, unit_step / 2
         else:
             break  # single precision can tell no more
-        weights, deviations, (logits, fits, height) = weights + step, deviations + unit_step, trial
+        weights, deviations, (logits, p, fits, height) = weights + step, deviations + unit_step, trial
 
     own = deviations**2 @ precisions + np.linalg.slogdet(unit_hessian)[1] - np.log(precisions).sum()
     common = prior @ weights**2 + np.linalg.slogdet(hessian)[1] - np.log(prior).sum() + 2 * cost
-    fitted = np.diff(np.append(0, fits.cumsum())[answers.borders])
+    fitted = np.add.reduceat(np.append(fits, 0), answers.borders[:-1]) * (answers.sizes > 0)
     evidence = fitted - (own + common * answers.sizes / len(logits)) / 2
     terms = terms._replace(weights=weights, deviations=deviations)
-    left = step.astype(np.float32) @ scaled + np.einsum(
-        "ij,ij->j", answers.by_step(unit_step.astype(np.float32)), weighted
-    )
-    return Model(terms, logits, errors - spread * left, covariance, unit_covariance, coupling, evidence)
+    left = answers.combined(step, scaled, unit_step, weighted)
+    return Model(terms, logits, p, variance, errors - spread * left, covariance, unit_covariance, coupling, evidence)
 
 
 def held_out(model: Model, answers: Answers) -> Fit:
@@ -133,7 +138,7 @@ def held_out(model: Model, answers: Answers) -> Fit:
     A unit's deviations go only half way. That is their posterior mean likelihood, which the learned spread makes
     unbiased, so that many short units don't all read low.
     """
-    shared, varying, p = model.terms.shared, model.terms.varying, expit(model.logits)
+    shared, varying, p = model.terms.shared, model.terms.varying, model.chances
     own: Any = 0.0
     for j, feature in enumerate(varying):
         shared = shared - feature * answers.by_step(model.coupling[:, j].astype(np.float32))
@@ -141,11 +146,14 @@ def held_out(model: Model, answers: Answers) -> Fit:
     common = ((model.covariance @ shared) * shared).sum(axis=0)
     spread = common + own * (0.5 if answers.trusts_spread else 1)
     shift = spread * (answers.values - p) / (1 - spread * p * (1 - p))
-    return Fit(model.evidence, log_likelihood(model.logits - shift, answers.values))
+    return Fit(model.evidence, _likelihood(model.logits - shift, answers.values)[1])
 
 
-def log_likelihood(logits: Floats, answers: Floats) -> Floats:
-    return np.asarray(answers * logits - np.maximum(logits, 0) - np.log(1 + np.exp(-np.abs(logits))))
+def _likelihood(logits: Floats, answers: Floats) -> tuple[Floats, Floats]:
+    """The chance of a yes, and the log chance of each answer. NumPy's `exp` is several times as fast as `expit`."""
+    logits = np.maximum(logits, _LEAST_LOGIT)
+    chances = 1 / (1 + np.exp(-logits))
+    return chances, np.log(chances) - (1 - answers) * logits
 
 
 @summing_kernel

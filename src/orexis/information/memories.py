@@ -1,4 +1,4 @@
-"""Compiled summaries of a session so far. Each fills a row for each decay, at `slot[t]` for the positions with one."""
+"""Compiled summaries of a session so far. Most fill a row for each decay, at `slot[t]` for the positions with one."""
 
 from typing import Any
 
@@ -12,6 +12,14 @@ DECAYS = (0.5, 0.75, 0.9, 0.975, 0.9975)
 # A hidden state of ±1 flips with chance h a step, and a sign shows it with chance (1 + r) / 2. Each is (1 − 2h, r²).
 HIDDEN_STATES = ((0.98, 0.16), (0.92, 0.16), (0.96, 0.49), (0.84, 0.49), (0.99, 0.81))
 _PRIOR_STEPS = 10  # shrinks a rare symbol's effect
+
+
+@kernel
+def fill_lags(stream: Any, at: Any, out: Any) -> None:
+    """A row for each lag from 0, and a column for each position in `at`."""
+    for lag in range(len(out)):
+        for i in range(len(at)):
+            out[lag, i] = stream[np.uint64(at[i] - lag)]
 
 
 @kernel

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-from scipy.special import expit
 
 from orexis.information import logistic
-from orexis.information.history_features import Rows, features, standardise
+from orexis.information.history_features import features
 from orexis.information.logistic import Answers
 from orexis.information.questions import questions_about
 from orexis.information.selection import select, sharpened
 from orexis.information.series import Codes, Floats
+from orexis.information.standard_scores import Rows, standardise
 from orexis.information.tape import Fit, Tape
 
 _FEWEST_OF_EACH_ANSWER = 3
@@ -38,7 +38,7 @@ def fit_regressions(tape: Tape, check_in: Callable[[], None]) -> list[list[Fit]]
         offers: list[Rows] = []
 
         def offer(level: int, errors: Floats) -> Rows:
-            offers.append(features(tape, question, asked, level, errors))  # noqa: B023
+            offers.append(np.vstack(features(tape, question, asked, level, errors), dtype=np.float32))  # noqa: B023
             return offers[-1].copy() if shares else offers[-1]  # noqa: B023
 
         plain, fits, promises = _climb(answers, offer, tape.levels)
@@ -60,7 +60,7 @@ def _climb(answers: Answers, offers: Offers, levels: int) -> tuple[Fit, list[Fit
     model, promises = logistic.constant(answers), np.zeros(len(answers.sizes))
     fits, below = [logistic.held_out(model, answers)], list[Rows]()
     for level in range(levels):
-        offer = standardise(offers(level, answers.values - expit(model.logits)))
+        offer = standardise(offers(level, answers.values - model.chances))
         if level == 0 and len(answers.sizes) > 1:  # so that the constant can vary between units
             offer = np.vstack([offer, np.ones_like(offer[:1])])
         grown = model

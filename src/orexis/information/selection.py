@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
-from orexis.information.history_features import Rows, standardise
 from orexis.information.logistic import PRIOR_PRECISION, Answers, Model, Terms, newton
 from orexis.information.series import Floats
+from orexis.information.standard_scores import Rows, standardise
 from orexis.information.tape import repetition
 
 _MOST_FEATURES, _MOST_VARYING = 40, 12  # from one offer
@@ -91,8 +90,7 @@ def _learned_precisions(model: Model) -> Floats:
 
 
 def _promises(model: Model, offer: Rows, answers: Answers, most_varying: int) -> _Promises:
-    terms, p = model.terms, expit(model.logits)
-    errors, variance = model.errors, (p * (1 - p)).astype(np.float32)
+    terms, errors, variance = model.terms, model.errors, model.variance
     is_short = len(offer) < len(terms.shared)
     overlap = terms.shared @ (offer * variance).T if is_short else (terms.shared * variance) @ offer.T
     slopes, curvatures = answers.scores(errors, variance, offer)

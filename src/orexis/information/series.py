@@ -1,6 +1,7 @@
 """One column of a role, in the forms that predictors read."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from orexis.logs.stream import MOST_AS_LABELS
-from orexis.logs.symbols import GAP
+from orexis.logs.symbols import GAP, rank
 
 Codes = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
@@ -31,7 +32,7 @@ class Series:
     values: Floats | None = None
     scores: Floats | None = None
 
-    @property
+    @cached_property
     def alphabet(self) -> int:
         return int(self.symbols.max()) + 1
 
@@ -65,23 +66,22 @@ def numeric(numbers: Floats) -> Series:
     distinct, place, counts = np.unique(numbers[known], return_inverse=True, return_counts=True)
     if len(distinct) <= MOST_AS_LABELS:
         return labelled(place).spread(known, len(numbers))
-    bins, scores = _classes(counts, BINS)[place], ndtri(_mid_ranks(counts))[place]
+    bins, scores = _classes(counts, BINS)[place], ndtri(mid_ranks(counts))[place]
     values = (distinct.astype(np.float64) / np.abs(distinct).max())[place]
     symbols = _by_frequency(place) if are_few_and_whole(distinct) else bins
     return Series(symbols, bins, (values - values.mean()) / values.std(), scores).spread(known, len(numbers))
 
 
-def quantiles(numbers: Floats, count: int) -> Codes:
-    """Numbers the values from 0, in at most `count` rising classes."""
-    _, place, counts = np.unique(numbers, return_inverse=True, return_counts=True)
-    return place if len(counts) <= count else np.unique(_classes(counts, count), return_inverse=True)[1][place]
+def quantiles(counts: Codes, most: int) -> Codes:
+    """Puts rising values, which have these `counts`, in at `most` so many classes. They are numbered from 0."""
+    return np.arange(len(counts)) if len(counts) <= most else rank(_classes(counts, most).astype(np.int64), most)[1]
 
 
 def are_few_and_whole(distinct: Floats) -> bool:
     return len(distinct) <= _MOST_WHOLE_NUMBERS and not (distinct % 1).any()
 
 
-def _mid_ranks(counts: NDArray[Any]) -> Floats:
+def mid_ranks(counts: NDArray[Any]) -> Floats:
     return np.asarray((counts.cumsum() - counts / 2) / counts.sum())
 
 
@@ -90,7 +90,7 @@ def _classes(counts: Codes, count: int) -> Codes:
     weights = counts.astype(np.float64)
     while weights.max() > 1.01 * (most := max(2 * weights.sum() / count, 1)):
         weights = np.minimum(weights, most)
-    return (_mid_ranks(weights) * count).astype(np.int32)
+    return (mid_ranks(weights) * count).astype(np.int32)
 
 
 def _by_frequency(codes: Codes) -> Codes:

@@ -1,0 +1,74 @@
+"""Features with a mean of 0 and a spread of 1. A constant becomes zero, and so is never taken."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orexis.core.compiling import summing_kernel
+from orexis.information.series import Floats
+
+# A row for each feature, and a column for each step asked for. Single precision halves the time to scan them.
+Rows = NDArray[np.floating[Any]]
+
+_LEAST_SPREAD = 1e-4
+
+
+def standardise(rows: Rows) -> Rows:
+    """In place."""
+    _fill_moments(rows, 0, rows.shape[1], np.empty((len(rows), 2)), True)
+    return rows
+
+
+class StandardScores:
+    """Those of `rows[:, steps]` in double precision, worked out only as they are asked for. Few ever are."""
+
+    def __init__(self, rows: Rows, steps: slice) -> None:
+        self._rows, self._steps, self._moments = rows, steps, np.empty((len(rows), 2))
+        _fill_moments(rows, steps.start, steps.stop, self._moments, False)
+        self.squares: Floats = (self._moments[:, 1] > 0) * float(steps.stop - steps.start)
+        self._gram: dict[int, Floats] = {}
+
+    def __getitem__(self, features: list[int]) -> Floats:
+        mean, factor = self._moments[features].T[..., np.newaxis]
+        scores: Floats = self._rows[features, self._steps] - mean
+        scores *= factor
+        return scores
+
+    def __matmul__(self, vector: Floats) -> Floats:
+        out = np.empty(len(self._rows))
+        _fill_products(self._rows, self._steps.start, self._moments, vector, out)
+        return out
+
+    def gram(self, feature: int) -> Floats:
+        """Its product with each feature."""
+        if feature not in self._gram:
+            self._gram[feature] = self @ self[[feature]][0]
+        return self._gram[feature]
+
+
+@summing_kernel
+def _fill_moments(rows: Any, first: int, end: int, out: Any, also_scales: bool) -> None:
+    """Each row's mean and inverse spread. Scaling it at once, while it is in the cache, saves a pass."""
+    for j in range(len(rows)):
+        total = squares = 0.0
+        for t in range(np.uint64(first), np.uint64(end)):
+            total += rows[j, t]
+        mean = total / (end - first)
+        for t in range(np.uint64(first), np.uint64(end)):
+            squares += (rows[j, t] - mean) * (rows[j, t] - mean)
+        spread = math.sqrt(squares / (end - first))
+        factor = 1 / spread if spread > _LEAST_SPREAD else 0.0
+        out[j, 0], out[j, 1] = mean, factor
+        for t in range(rows.shape[1] if also_scales else 0):
+            rows[j, t] = (rows[j, t] - mean) * factor
+
+
+@summing_kernel
+def _fill_products(rows: Any, first: int, moments: Any, vector: Any, out: Any) -> None:
+    for j in range(len(rows)):
+        total = 0.0
+        for t in range(len(vector)):
+            total += (rows[j, np.uint64(first + t)] - moments[j, 0]) * vector[t]
+        out[j] = total * moments[j, 1]

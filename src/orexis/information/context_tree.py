@@ -19,6 +19,8 @@ _KINDS = len(_CONCENTRATIONS)
 _FEWEST_TO_SPLIT = 6
 # A step left out reads low by as much as one left in reads high. So where counts outweigh the prior, half stays.
 _KEPT = 0.5
+# Among more symbols than this, even a sliver of a step would outweigh its symbol's prior, and so predict itself.
+_MANY_SYMBOLS = 16
 _FOLD_BITS = 6
 _NEGLIGIBLE = 1e-15  # a posterior probability
 _MOST_REMEMBERED = 2**16  # pairs of a symbol and a count
@@ -152,6 +154,7 @@ def _hold_out(
     """
     tally, by_cell, stopping = room
     counts, used, by_symbol, by_fold, folds = tally[0], tally[1], tally[2], tally[3], (1 << bits) - 1
+    itself = min(_MANY_SYMBOLS / len(frequency), 1.0)
     for i in range(len(nodes)):
         node, weight = nodes[i], 0.0
         for c in range(_KINDS):
@@ -171,7 +174,7 @@ def _hold_out(
             if bits:
                 alike, total = alike + 1 - counts[cell], total + 1 - by_fold[cell & folds]
             for c, concentration in enumerate(_CONCENTRATIONS):
-                out = 1 - kept * alike / (alike + concentration + 1)
+                out = 1 - kept * (alike - 1 + itself) / (alike + concentration + 1)
                 ratio += stopping[c] * (total - out + concentration) / (alike - out + concentration * base)
             by_cell[cell] = base * ratio if i or len(by_root) > 1 else weight
         for t in range(np.uint64(node.start), np.uint64(node.end)):

@@ -1,9 +1,7 @@
 """Times every way of reading and measuring a log, and prints one table.
 
-    python benchmarks/log_speed.py [--scale 10] [WORD ...]
-
-`--scale` multiplies the rows, and words choose paths by name. Each path runs in a process of its own, for its peak
-memory. Calls from Python are timed once their code is loaded, and commands from start to finish.
+`--scale` multiplies the rows, and words choose paths by name. A command is timed from start to finish, with all its
+memory. A call from Python is timed once Orexis is loaded, with the memory that it adds. Measures include the control.
 """
 
 import argparse
@@ -15,13 +13,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sample_logs import FORMATS, ROLES, STEPS, echoes, learners, pl, robot
+import polars as pl
+from sample_logs import FORMATS, ROLES, STEPS, echoes, learners, robot
 
 import orexis
 
@@ -31,6 +32,22 @@ PUBLISHED = {
     "mice.csv": (189_199, f"--subject mouse --session session {PLACES}"),
     "people-cued.csv": (140_124, f"--subject person --session block --cue stimulus {PLACES}"),
 }
+
+
+# A process inherits its parent's peak memory, so each command has a small parent of its own.
+WATCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, time.perf_counter() - started, used.ru_maxrss)
+"""
+
+
+class Cost(NamedTuple):
+    cpu_seconds: float
+    seconds: float
+    kilobytes: float
 
 
 class Case(NamedTuple):
@@ -47,6 +64,13 @@ def reading(saved_as, rows, folder, call=orexis.read_log, **changes):
     return partial(call, paths, **roles | changes) if call is orexis.read_log else partial(call, paths)
 
 
+def with_timeouts(rows, folder):
+    table = learners(rows // 1_000, 1_000)
+    points = np.where(table["trial"] % 50, table["points"].astype(str), "timeout")
+    paths, roles = FORMATS["CSV"](table | {"reward": points}, folder)
+    return partial(orexis.read_log, paths, **roles, missing="reward=timeout")
+
+
 def from_frame(kind, rows, folder):
     table = learners(rows // 1_000, 1_000)
     worded = {"id": np.char.add("rat", table["id"].astype(str)), "choice": np.array(["left", "right"])[table["choice"]]}
@@ -58,8 +82,8 @@ def measuring(name, rows, make, roles=ROLES, **options):
 
 
 def run_command(*arguments, **environment):
-    command = [sys.executable, "-m", "orexis", *map(str, arguments)]
-    subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
+    command = [sys.executable, "-c", WATCHER, sys.executable, "-m", "orexis", *map(str, arguments)]
+    return Cost(*map(float, subprocess.check_output(command, env=os.environ | environment).split()))
 
 
 def small_command(name, rows, folder, *more, is_cold=False):
@@ -79,15 +103,16 @@ def cases():
         yield Case(f"`orexis measure {name}`", rows, lambda *_, call=call: call, False)
 
     for name in FORMATS:
-        rows = {"Excel": 20_000, "NWB, a file a session": 200_000}.get(name, 1_000_000)
+        rows = {"Excel": 20_000, "NWB, a file a session": 100_000, "CSV, ordered by times": 200_000}.get(name, 500_000)
         yield Case(f"`read_log`: {name}", rows, partial(reading, name))
-    yield Case("`read_log`: CSV, numbers", 1_000_000, partial(reading, "CSV", observation="points"))
+    yield Case("`read_log`: CSV, numbers", 500_000, partial(reading, "CSV", observation="points"))
     filters = {"missing": ["choice=9", "points=-99"], "where": "trial > 10 and points < 3", "group": "group"}
-    yield Case("`read_log`: CSV, filtered", 1_000_000, partial(reading, "CSV", observation="points", **filters))
+    yield Case("`read_log`: CSV, filtered", 500_000, partial(reading, "CSV", observation="points", **filters))
+    yield Case("`read_log`: CSV, numbers with a word for a miss", 200_000, with_timeouts)
     for name, kind in {"arrays": dict, "pandas": pd.DataFrame, "Polars": pl.DataFrame}.items():
-        yield Case(f"`read_log`: {name}, with text", 1_000_000, partial(from_frame, kind))
+        yield Case(f"`read_log`: {name}, with text", 500_000, partial(from_frame, kind))
     for name in ("CSV", "Parquet"):
-        yield Case(f"`inspect`: {name}", 1_000_000, partial(reading, name, call=orexis.inspect))
+        yield Case(f"`inspect`: {name}", 500_000, partial(reading, name, call=orexis.inspect))
 
     yield measuring("a short log", 1_000, partial(learners, 1))
     yield measuring("a long log", 300_000, partial(learners, 1))
@@ -101,8 +126,9 @@ def cases():
         yield measuring(f"{symbols:,} labels each way", 20_000, make, STEPS, categorical=[*STEPS.values()])
     yield measuring("1,000 whole numbers each way", 20_000, partial(echoes, symbols=1_000), STEPS)
     yield measuring("a numeric payoff", 20_000, partial(learners, 1), observation="points")
-    yield measuring("4 numbers a step", 20_000, partial(robot, motors=1, sensors=3), STEPS)
-    yield measuring("23 numbers a step", 20_000, partial(robot, motors=6, sensors=17), STEPS)
+    for rows, motors, sensors in [(20_000, 1, 3), (20_000, 6, 17), (2_000, 10, 90)]:
+        make = partial(robot, motors=motors, sensors=sensors)
+        yield measuring(f"{motors + sensors} numbers a step", rows, make, STEPS)
     yield measuring("6 cues", 20_000, partial(learners, 1, cues=6), cue="cue")
     yield measuring("6 cues, subjects of 500 steps", 20_000, lambda n: learners(n // 500, 500, cues=6), cue="cue")
     yield measuring("groups and a slope", 20_000, lambda n: learners(n // 200, 200), group="group", covariate="age")
@@ -111,14 +137,43 @@ def cases():
         yield measuring(f"`{name}`, subjects of 20 steps", 200_000, lambda n: learners(n // 20, 20), estimator=name)
 
 
-def cost(call):
-    """CPU seconds, wall seconds and peak megabytes, in this process or in those that it starts."""
+def prepare(name, rows, folder):
+    case = next(each for each in cases() if each.name == name)
+    (folder / "data").mkdir()
+    (folder / "call").write_bytes(pickle.dumps(case.prepare(rows, folder / "data")))
 
-    def used():
-        return [resource.getrusage(whose) for whose in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
 
-    before, started = used(), time.perf_counter()
-    call()
-    seconds, after = time.perf_counter() - started, used()
-    spent = [y.ru_utime + y.ru_stime - x.ru_utime - x.ru_stime for x, y in zip(before, after, strict=True)]
-    return sum(spent), seconds, after[int(np.argmax(spent))].ru_maxrss / 1024
+def cost(folder):
+    call = pickle.loads((folder / "call").read_bytes())
+    before, started = resource.getrusage(resource.RUSAGE_SELF), (time.process_time(), time.perf_counter())
+    if isinstance(result := call(), Cost):
+        return result
+    added = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before.ru_maxrss
+    return Cost(time.process_time() - started[0], time.perf_counter() - started[1], added)
+
+
+def apart(function, *arguments):
+    with ProcessPoolExecutor(1, get_context("fork")) as process:
+        return process.submit(function, *arguments).result()
+
+
+def load_kernels():
+    table = apart(learners, 4, 100, 3)
+    for observation, estimator in [("points", "mixture"), ("reward", "plugin"), ("reward", "ctw")]:
+        orexis.measure(table, **ROLES | {"observation": observation}, estimator=estimator)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--scale", type=float, default=1)
+    parser.add_argument("words", nargs="*", default=[""])
+    asked = parser.parse_args()
+    load_kernels()
+    print("| Path | Rows | CPU seconds | CPU µs a row | Seconds | Peak MB |\n|---|---|---|---|---|---|")
+    for case in (each for each in cases() if any(word in each.name for word in asked.words)):
+        rows = round(case.rows * asked.scale) if case.scales else case.rows
+        with tempfile.TemporaryDirectory() as folder:
+            apart(prepare, case.name, rows, Path(folder))
+            cpu, seconds, peak = apart(cost, Path(folder))
+        cells = f"{rows:,}", f"{cpu:.2f}", f"{1e6 * cpu / rows:,.1f}", f"{seconds:.2f}", f"{peak / 1024:,.0f}"
+        print("|", " | ".join([case.name, *cells]), "|", flush=True)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orexis.classical.sequences import Codes
+from orexis.classical.sharing import share, threads_for
 from orexis.classical.spans import Spans, batches
 from orexis.core.compiling import inlined, kernel
-from orexis.core.threads import spread
 
 _BATCH, _BLOCK = 2**24, 2048
 _AT_ONCE, _PER_READ = 4, 32  # steps of binary sequences
@@ -45,7 +45,8 @@ def tabulate(
     def add(counts: NDArray[np.uint32]) -> None:
         np.add(table, counts.reshape(table.shape), out=table)
 
-    spread(count, batches(spans, min(_BATCH, -(-len(target) // workers))), workers, add)
+    threads = threads_for(len(target), workers)
+    share(count, batches(spans, min(_BATCH, -(-len(target) // threads))), threads, add)
     return table
 
 

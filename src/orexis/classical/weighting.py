@@ -13,10 +13,12 @@ from numpy.typing import ArrayLike
 from orexis.classical.sequences import Codes
 from orexis.classical.spans import LONGEST_HISTORY, batches, scored_spans
 from orexis.core.compiling import inlined, kernel
-from orexis.core.errors import whole_number
+from orexis.core.errors import InputError, whole_number
 from orexis.core.numbering import Indices, number_rows
 
 DEEPEST = 256
+_MOST_NODES = 2**26  # of 32 bytes each
+_MOST_WORK = 2 * 10**11  # steps × contexts × symbols, which is some minutes
 
 # A pair of symbols leads two nodes down, by its source symbol and then its target symbol. The node so reached counts
 # the pair as an outcome in `followed`, and is also the context that is longer by that pair. Children form a list.
@@ -46,16 +48,28 @@ def ctw_rate(target: Codes, source: Codes, *, depth: int, delay: int, runs: Arra
     (y, y_size), (x, x_size) = _alphabet(target), _alphabet(source)
     if min(x_size, y_size) == 1:
         return 0.0
+    steps = int(np.sum(spans[:, 1] - spans[:, 0]))
+    if steps * (depth + 1) * (x_size + y_size) > _MOST_WORK:
+        raise _too_large(depth, steps, max(x_size, y_size))
     x, no_source = np.roll(x, delay), np.zeros(len(x), np.int64)
     nodes, path, chances = np.zeros(3, _NODE), np.empty(depth + 1, np.int64), np.empty((2, y_size))
     nodes["visits"][_NONE] = len(nodes)
     bits = 0.0
     for batch in batches(spans, _WORK_PER_BATCH // (depth + 1)):
-        if len(nodes) < (needed := nodes["visits"][_NONE] + 8 * _WORK_PER_BATCH):
-            nodes, full = np.zeros(2 * needed, _NODE), nodes
+        if len(nodes) < (needed := nodes["visits"][_NONE] + 8 * min(_WORK_PER_BATCH, steps * (depth + 1))):
+            if needed > _MOST_NODES:
+                raise _too_large(depth, steps, max(x_size, y_size))
+            nodes, full = np.zeros(min(2 * needed, _MOST_NODES), _NODE), nodes
             nodes[: len(full)] = full
         bits += _divergence(nodes, x, no_source, y, x_size, batch, path, chances)
-    return max(0.0, bits / int(np.sum(spans[:, 1] - spans[:, 0])))
+    return max(0.0, bits / steps)
+
+
+def _too_large(depth: int, steps: int, symbols: int) -> InputError:
+    return InputError(
+        f"A history of {depth} over {steps:,} steps and {symbols:,} symbols is too large a tree for ctw. "
+        "Use a shorter history, fewer symbols or the default estimator."
+    )
 
 
 def _alphabet(codes: Codes) -> tuple[Indices, int]:

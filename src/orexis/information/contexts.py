@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import combinations, zip_longest
+from itertools import combinations, islice, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,10 +79,10 @@ class Contexts:
         listed, is_new = _interleaved(new + old), {each for past in new for each in past}
         number = {each: i for i, each in enumerate(listed)}
         near = [i for i, each in enumerate(listed) if each.lag <= _PAIRED_LAGS]
-        pairs = [pair for pair in combinations(near, 2) if listed[pair[0]] in is_new or listed[pair[1]] in is_new]
+        pairs = (pair for pair in combinations(near, 2) if listed[pair[0]] in is_new or listed[pair[1]] in is_new)
         far = [(number[Context(0, 1)], number[each]) for past in new for each in past[_PAIRED_LAGS:]]
         singles = [(i, i) for i, each in enumerate(listed) if each in is_new]
-        candidates = np.array(singles + pairs[:_MOST_PAIRS] + far)
+        candidates = np.array([*singles, *islice(pairs, _MOST_PAIRS), *far])
 
         at = self._tape.scored[:: -(-len(self._tape.scored) // _SCREENED_STEPS)]
         symbols = np.array([self.streams[stream].take(at - lag) for stream, lag in listed]) + 1

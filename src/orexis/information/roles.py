@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from orexis.core.errors import InputError
 from orexis.information.series import MOST_LEVELS, Codes, Floats, Series, are_few_and_whole, labelled, numeric
 from orexis.logs.log import Log
 from orexis.logs.stream import MOST_AS_LABELS, Stream
 
+_MOST_COLUMNS = 1_000
 _WANDERS = 0.05  # the variance of a number's changes, as a share of its own
 _MOST_STICKY_NAMES = 64
 _UNLIKE = 0.9  # the correlation of numbers with their subject's own standard scores
@@ -37,6 +39,18 @@ def role_of(log: Log, stream: Stream | None, rows: Codes) -> Role:
         if (scores := _by_subject(numbers, subject)) is not None:
             views.append(numeric(scores))
     return Role(*([each for each in listed if each.alphabet > 1] for listed in (parts, views)))
+
+
+def columns_in(log: Log) -> int:
+    """How many are predicted one by one. Each reads all the others, so the time grows with their square."""
+    streams = [each for each in (log.cue, log.action, log.observation) if each is not None]
+    count = sum(len(each.numbers) + (len(each.parts) or each.has_labels) for each in streams)
+    if count > _MOST_COLUMNS:
+        raise InputError(
+            f"A step holds {count:,} columns, and the most is {_MOST_COLUMNS:,}. "
+            "Name those that matter, or a few features of them."
+        )
+    return count
 
 
 def alphabet_of(stream: Stream) -> int:

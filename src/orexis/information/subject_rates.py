@@ -12,7 +12,7 @@ from orexis.core.numbering import Indices, ragged
 from orexis.core.workers import Workers
 from orexis.information.gains import CheckIn, Levels, Term, Work, gains_within_sessions, run_jobs
 from orexis.information.rate import UNKNOWN, Rate, joined_rate, rates_of
-from orexis.information.roles import Role, role_of
+from orexis.information.roles import Role, columns_in, role_of
 from orexis.information.series import Codes
 from orexis.information.tape import Channel, Timeline
 from orexis.logs.log import Log
@@ -24,6 +24,7 @@ FEWEST_TO_SHARE = 4
 _SCHEDULE = 15  # steps a session; in shorter ones, what happens at each step is the behaviour itself
 _POOL = 50_000  # rows fitted together
 _LONGEST_PART = 300_000  # rows of one subject, which bounds memory
+_MOST_CELLS = 24 * _LONGEST_PART  # rows times columns, of a part or a pool
 
 # A block's number of rows, and its rates, each with its name, subject and steps.
 Finished = tuple[int, list[tuple[str, int, Rate, int]]]
@@ -56,7 +57,7 @@ def subject_rates(
             found[name][subject].append((rate, steps))
         advance(finished[0] / len(measures) / spans[-1, 1])
 
-    run_jobs(prepare, product(_blocks(spans), measures), workers, collect)
+    run_jobs(prepare, product(_blocks(spans, _MOST_CELLS // columns_in(log)), measures), workers, collect)
     names = [*measures, *(CUE_PARTS if log.cue is not None else ())]
     return {name: [joined_rate(*zip(*x, strict=True)) if x else UNKNOWN for x in found[name]] for name in names}
 
@@ -103,14 +104,14 @@ def _timeline(log: Log, rows: Codes, spans: Codes, starts_scored: bool) -> tuple
     return Timeline(opens, step, (rows - first) / (end - first), scored, borders, bool(may_share)), subjects
 
 
-def _blocks(spans: Indices) -> Iterator[Block]:
+def _blocks(spans: Indices, most_rows: int) -> Iterator[Block]:
     first, end = spans.T
     short = np.flatnonzero(end - first <= LONGEST_SHORT_LOG)
     short = short if len(short) >= FEWEST_TO_SHARE else short[:0]
     for subject in np.setdiff1d(np.arange(len(spans)), short):
-        parts = -(-(end - first)[subject] // _LONGEST_PART)
+        parts = -(-(end - first)[subject] // min(_LONGEST_PART, most_rows))
         borders = np.linspace(first[subject], end[subject], parts + 1).round().astype(np.int64)
         yield from (Block(borders[i : i + 1], borders[i + 1 : i + 2]) for i in range(parts))
     # Dealt in turn, so that groups whose labels sort together aren't pooled apart.
-    pools = -(-(end - first)[short].sum() // _POOL)
+    pools = -(-(end - first)[short].sum() // min(_POOL, most_rows))
     yield from (Block(first[each], end[each]) for each in (short[i::pools] for i in range(pools)))

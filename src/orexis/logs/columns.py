@@ -95,7 +95,7 @@ class Columns:
     def positions(self, name: str) -> NDArray[np.float64]:
         """Numbers that sort the rows, with NaN for a gap. Times become microseconds."""
         if (positions := self.numbers(name)) is None:
-            positions = as_times(self.written(name).relabelled(labels.identity), name)
+            positions = as_times(self.written(name).relabelled(labels.identity, str), name)
         if np.isinf(positions).any():
             raise InputError(f"The order column {name!r} holds an infinity.")
         return positions

@@ -29,6 +29,11 @@ class Scan:
         rows = self._clause if limit is None else f"(FROM {self._clause} LIMIT {limit})"
         return self._database.execute(f"SELECT {', '.join(cells)} FROM {rows}", self._parameters)
 
+    def stored(self, cells: Sequence[str]) -> "Scan":
+        """The same rows with only these cells, kept in memory, for a file that is slow to read each time."""
+        query = f"CREATE TEMP TABLE stored AS SELECT {', '.join(cells)} FROM {self._clause}"
+        return Scan(self._database.execute(query, self._parameters), "stored", {})
+
     def row(self, cells: Sequence[str], limit: int | None = None) -> tuple[Any, ...]:
         return self.select(cells, limit).fetchall()[0] if cells else ()
 

@@ -31,6 +31,11 @@ _VALUE = "coalesce(try_cast(replace({c}, ',', '.') AS DOUBLE), 'nan'::DOUBLE)"
 _EXAMPLES = {"0", "0.5", "0,5", "1,234", "999", "1.000", "1,000"}
 
 
+def has_examples(kinds: Sequence[str]) -> bool:
+    """Whether some stand for other cells. If none does, as in a column of times, they are the cells as written."""
+    return not _EXAMPLES.isdisjoint(kinds)
+
+
 def holds_every_number(kinds: Sequence[str]) -> bool:
     """Whether the values that were read in bulk are the column's. They leave out rarer spellings, such as (1,234.5)."""
     is_mixed = any("," in kind for kind in kinds) and any("." in kind for kind in kinds)

@@ -25,19 +25,26 @@ _Field = tuple[str, str, Any]
 
 def read_parquet(path: Path, wanted: Sequence[str]) -> Frame:
     with scanning(_PARQUET, path) as scan:
-        return _frame(scan, wanted)
+        return _frame(scan, _fields(scan), wanted)
 
 
 def read_json(path: Path, wanted: Sequence[str]) -> Frame:
     with scanning(_JSON, path) as scan:
-        if scan.row(["count(*)"], 2) < (2,):
+        # Every query would work out the types afresh, from the whole file.
+        fields = _fields(scan)
+        loaded = set(to_load([name for name, _, _ in fields], wanted))
+        scan = scan.stored([f"{cell if i in loaded else 'NULL'} AS f{i}" for i, (_, cell, _) in enumerate(fields)])
+        if scan.row(["count(*)"]) < (2,):
             raise InputError("it must hold an object for each step, one a line or all in one array.")
-        return _frame(scan, wanted)
+        return _frame(scan, [(name, f"f{i}", kind) for i, (name, _, kind) in enumerate(fields)], wanted)
 
 
-def _frame(scan: Scan, wanted: Sequence[str]) -> Frame:
+def _fields(scan: Scan) -> list[_Field]:
     described = scan.select(["*"], 0).description
-    fields = [leaf for i, (name, kind, *_) in enumerate(described) for leaf in _leaves((name, f"#{i + 1}", kind))]
+    return [leaf for i, (name, kind, *_) in enumerate(described) for leaf in _leaves((name, f"#{i + 1}", kind))]
+
+
+def _frame(scan: Scan, fields: Sequence[_Field], wanted: Sequence[str]) -> Frame:
     loaded = set(to_load([name for name, _, _ in fields], wanted))
     columns = [part for i, field in enumerate(fields) for part in (_parts(scan, field, wanted) if i in loaded else [])]
     texts = {name: _as_text(cell, kind) for name, cell, kind in columns if kind.id not in _NUMBERS}

@@ -11,7 +11,7 @@ from orexis.core.errors import InputError, some
 from orexis.logs import labels
 from orexis.logs.columns import Columns
 from orexis.logs.stream import MOST_AS_LABELS
-from orexis.logs.symbols import GAP, Codes, rank
+from orexis.logs.symbols import GAP, Codes, combined
 from orexis.logs.values import Numbers, Words, read_quantities
 from orexis.logs.vocabulary import Hint, hint
 
@@ -114,9 +114,5 @@ def _surveyed(columns: Columns, name: str) -> Surveyed:
 
 def combinations(columns: list[Surveyed]) -> tuple[int, int]:
     """How many different combinations of values the rows without a gap hold, and how many such rows there are."""
-    known = np.all([column.codes != GAP for column in columns], axis=0)
-    keys, count = np.zeros(np.count_nonzero(known), np.int64), 1
-    for column in columns:
-        distinct, keys = rank(keys * len(column.values) + column.codes[known], count * len(column.values))
-        count = len(distinct)
-    return count, len(keys)
+    _, ranks, count = combined([(column.codes, len(column.values)) for column in columns])
+    return count, len(ranks)

@@ -17,6 +17,11 @@ Codes = NDArray[Any]  # signed integers. A `Log` holds 32 bits, so widen them be
 _DIGITS = re.compile("[0-9]+")
 
 
+def _natural(label: str) -> tuple[str, str]:
+    """Sorts "rat 2" before "rat 10"."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), label), label
+
+
 @dataclass(frozen=True, eq=False)
 class Symbols:
     """Row `i` holds `labels[codes[i]]`, or is a gap where its code is `GAP`."""
@@ -55,10 +60,10 @@ class Symbols:
         """Each row's entry in `by_label`."""
         return np.asarray(np.array([*by_label, gap])[self.codes])
 
-    def relabelled(self, rename: Callable[[str], str | None]) -> "Symbols":
-        """Labels renamed alike are merged, those renamed to None become gaps, and the rest go in natural order."""
+    def relabelled(self, rename: Callable[[str], str | None], order: Callable[[str], Any] = _natural) -> "Symbols":
+        """Labels renamed alike are merged, those renamed to None become gaps, and the rest go in `order`."""
         renamed = [rename(label) for label in self.labels]
-        labels = sorted({label for label in renamed if label is not None}, key=_natural)
+        labels = sorted((label for label in dict.fromkeys(renamed) if label is not None), key=order)
         number: dict[str | None, int] = {label: i for i, label in enumerate(labels)}
         recoded = np.array([*(number.get(label, GAP) for label in renamed), GAP], np.int32)
         return Symbols(recoded[self.codes], tuple(labels))
@@ -69,7 +74,28 @@ class Symbols:
 
 def joined(columns: Sequence[Symbols]) -> Symbols:
     """Each row's symbols as one symbol. A gap in any column is a gap."""
-    return reduce(_paired, columns)
+    if len(columns) == 1:
+        return columns[0]
+    known, numbers, count = combined([(each.codes, len(each.labels)) for each in columns])
+    codes, example = np.full(len(known), GAP, np.int32), np.empty(count, np.intp)
+    codes[known], example[numbers] = numbers, np.flatnonzero(known)
+    parts = (np.array(each.labels, object)[each.codes[example]] for each in columns)
+    return Symbols(codes, tuple(map(" / ".join, zip(*parts, strict=True))))
+
+
+def combined(columns: Sequence[tuple[Codes, int]]) -> tuple[NDArray[np.bool_], NDArray[np.int64], int]:
+    """From each column's codes and their number: the rows with no gap, the rank of what each holds, and how many."""
+    known = reduce(np.logical_and, (codes != GAP for codes, _ in columns))
+    keys, size = np.zeros(np.count_nonzero(known), np.int64), 1
+    for codes, width in columns:
+        if size * width >= 2**63:
+            distinct, keys = rank(keys, size)
+            size = len(distinct)
+        keys *= width
+        keys += codes[known]
+        size *= width
+    distinct, keys = rank(keys, size)
+    return known, keys, len(distinct)
 
 
 def stacked(columns: Sequence[Symbols]) -> Symbols:
@@ -98,15 +124,3 @@ def pair_keys(first: Symbols, second: Symbols) -> Codes:
     keys *= len(second.labels)
     keys += second.codes
     return keys
-
-
-def _paired(first: Symbols, second: Symbols) -> Symbols:
-    known, width = (first.codes != GAP) & (second.codes != GAP), len(second.labels)
-    codes = np.full(len(first), GAP, np.int32)
-    pairs, codes[known] = rank(pair_keys(first, second)[known], len(first.labels) * width)
-    return Symbols(codes, tuple(f"{first.labels[i // width]} / {second.labels[i % width]}" for i in pairs.tolist()))
-
-
-def _natural(label: str) -> tuple[str, str]:
-    """Sorts "rat 2" before "rat 10"."""
-    return _DIGITS.sub(lambda digits: digits[0].zfill(20), label), label

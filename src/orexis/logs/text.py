@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
 from orexis.logs.grid import MOST_ROWS_ABOVE, Grid, find_header
-from orexis.logs.long_text import LongText, holds_every_number
+from orexis.logs.long_text import LongText, has_examples, holds_every_number
 from orexis.logs.numbers import as_numbers
 from orexis.logs.source import keys
 from orexis.logs.symbols import Symbols
@@ -51,9 +51,7 @@ class TextFile(Grid):
                 self.load(_rows(chain(top[header.line :], rest), header.separator, header.line))
 
     def symbols(self, column: int) -> Symbols:
-        if self._long and column in self._numbers:  # which hold neither 007's zeros nor 1.10's
-            self._columns[column] = self._long.symbols(column)[self._kept]
-            del self._numbers[column]
+        self._spell_out(column)
         return super().symbols(column)
 
     def numbers(self, column: int) -> NDArray[np.float64] | None:
@@ -62,8 +60,15 @@ class TextFile(Grid):
             is_plain = holds_every_number(kinds.labels)
             if is_plain and as_numbers(kinds, self.names[column], self.commas_expected) is not None:
                 return self._numbers[column][self._kept]
-            self.symbols(column)
+        self._spell_out(column)
         return super().numbers(column)
+
+    def _spell_out(self, column: int) -> None:
+        if self._long and column in self._numbers:  # which hold neither 007's zeros nor 1.10's
+            kinds = self._columns[column]
+            if has_examples(kinds.labels):
+                self._columns[column] = self._long.symbols(column)[self._kept]
+            del self._numbers[column]
 
     def _load_long(self, path: Path, header: _Header, top: list[str]) -> bool:
         """False if the file is too irregular for DuckDB. Reading it row by row then succeeds, or finds the cause."""

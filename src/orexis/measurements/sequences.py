@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from orexis.classical.sequences import coded
+from orexis.classical.sharing import share, threads_for
 from orexis.core.errors import InputError
 from orexis.core.estimate import Estimate
 from orexis.core.result import Result, Summary
-from orexis.core.threads import spread, worker_count
+from orexis.core.threads import worker_count
 from orexis.core.workers import Workers
 from orexis.information.roles import alphabet_of
 from orexis.information.series import Codes
@@ -73,7 +74,8 @@ def transfer_entropy(
         raise InputError(f"The sequences differ in length: the source has {len(source)} and the target {len(target)}.")
     if chosen.is_classical:
         both: list[Codes] = []
-        spread(lambda given: coded(*given), [(source, "source"), (target, "target")], workers, both.append)
+        named = [(source, "source"), (target, "target")]
+        share(lambda given: coded(*given), named, threads_for(len(target), workers), both.append)
         sent, received = both
         if math.isnan(value := chosen.counted(received, sent, 1, None, workers)):
             raise InputError("No step has a whole history without a gap. Use a shorter history, or longer sequences.")

@@ -1,7 +1,8 @@
 """Times every way of reading and measuring a log, and prints one table.
 
 `--scale` multiplies the rows, and words choose paths by name. A command is timed from start to finish, with all its
-memory. A call from Python is timed once Orexis is loaded, with the memory that it adds. Measures include the control.
+memory. A call from Python is timed once Orexis is loaded, with the memory that it and its table add.
+Every measure includes its control.
 """
 
 import argparse
@@ -144,8 +145,8 @@ def prepare(name, rows, folder):
 
 
 def cost(folder):
-    call = pickle.loads((folder / "call").read_bytes())
-    before, started = resource.getrusage(resource.RUSAGE_SELF), (time.process_time(), time.perf_counter())
+    before, call = resource.getrusage(resource.RUSAGE_SELF), pickle.loads((folder / "call").read_bytes())
+    started = time.process_time(), time.perf_counter()
     if isinstance(result := call(), Cost):
         return result
     added = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before.ru_maxrss

@@ -16,27 +16,26 @@ _SESSION = 500  # steps
 
 
 @numba.njit(cache=True)
-def _learn(subjects, steps, arms, cue):
+def _learn(subjects, steps, arms, cue, rng):
     """Softmax Q-learners that differ in their settings, on arms whose chances of paying jump now and then."""
-    np.random.seed(0)
     choice, reward = np.zeros(len(cue), np.int64), np.zeros(len(cue), np.int64)
     for subject in range(subjects):
-        alpha, beta = np.random.uniform(0.1, 0.6), np.random.uniform(2, 7)
-        values, chances = np.zeros((cue.max() + 1, arms)), np.random.random((cue.max() + 1, arms))
+        alpha, beta = rng.uniform(0.1, 0.6), rng.uniform(2, 7)
+        values, chances = np.zeros((cue.max() + 1, arms)), rng.random((cue.max() + 1, arms))
         for t in range(subject * steps, (subject + 1) * steps):
             weights = np.exp(beta * values[cue[t]]).cumsum()
-            choice[t] = np.searchsorted(weights, np.random.random() * weights[-1])
-            reward[t] = np.random.random() < chances[cue[t], choice[t]]
+            choice[t] = np.searchsorted(weights, rng.random() * weights[-1])
+            reward[t] = rng.random() < chances[cue[t], choice[t]]
             values[cue[t], choice[t]] += alpha * (reward[t] - values[cue[t], choice[t]])
-            if np.random.random() < 0.05:
-                chances[cue[t], choice[t]] = np.random.random()
+            if rng.random() < 0.05:
+                chances[cue[t], choice[t]] = rng.random()
     return choice, reward
 
 
 def learners(subjects, steps, arms=2, cues=1):
     rng, row = np.random.default_rng(0), np.arange(subjects * steps)
     cue, who = rng.integers(cues, size=len(row)), row // steps
-    choice, reward = _learn(subjects, steps, arms, cue)
+    choice, reward = _learn(subjects, steps, arms, cue, rng)
     return {
         **{"id": who, "session": row % steps // _SESSION, "trial": row % steps % _SESSION + 1},
         **{"cue": cue, "choice": choice, "reward": reward, "points": (reward + rng.normal(size=len(row))).round(4)},

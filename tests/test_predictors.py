@@ -8,7 +8,7 @@ from scipy.special import expit, gammaln, logsumexp
 
 from orexis.information import context_tree, logistic, memories
 from orexis.information.contexts import Contexts
-from orexis.information.history_features import features
+from orexis.information.history_features import features, stacked
 from orexis.information.logistic import Answers, Terms
 from orexis.information.questions import questions_about
 from orexis.information.series import Series
@@ -104,7 +104,7 @@ def features_at(target, source, cue, delay, row):
     timeline = Timeline(step == 0, step, step / 60, np.array([row]), np.array([0, 1]))
     tape = Tape(timeline, Series(target), [Channel(Series(cue), 0, 1, True), Channel(Series(source), delay, 2)], 3)
     question, contexts = questions_about(tape.target)[0], Contexts(tape, False)
-    found = [np.vstack(features(tape, question, np.array([0]), level, np.zeros(1)))[:, 0] for level in range(3)]
+    found = [stacked(features(tape, question, np.array([0]), level, np.zeros(1)), 1)[:, 0] for level in range(3)]
     found += [[contexts.streams[stream, tape.scored[0] - lag] for stream, lag in x.contexts] for x in contexts.orders()]
     return np.concatenate(found).tolist()
 

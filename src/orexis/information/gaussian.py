@@ -6,16 +6,16 @@ predictors, and so that an exact dependence earns finitely many bits. It is trie
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from orexis.information.history_features import features
+from orexis.information.history_features import features, stacked
 from orexis.information.questions import Question
 from orexis.information.series import BINS, MOST_LEVELS, Floats, mid_ranks, quantiles
-from orexis.information.standard_scores import StandardScores
+from orexis.information.standard_scores import Rows, StandardScores
 from orexis.information.tape import Fit, Tape, repetition
 
 _FEWEST_STEPS = 30
@@ -40,10 +40,15 @@ def fit_gaussians(tape: Tape) -> list[list[Fit]]:
     if tape.target.values is None or tape.target.scores is None or len(asked) < _FEWEST_STEPS:
         return []
     errors = tape.target.scores[tape.scored]
-    offers = [features(tape, Question(None), asked, level, errors) for level in range(tape.levels)]
-    ends = np.cumsum([sum(map(len, blocks)) for blocks in offers]).tolist()
-    offer, scales = np.vstack([*chain(*offers)], dtype=np.float32), _scales(tape.target.values[tape.scored])
-    del offers
+    ends = [0] * tape.levels  # of each level's rows
+
+    def blocks() -> Iterator[Rows]:
+        for level in range(tape.levels):
+            for block in features(tape, Question(None), asked, level, errors):
+                ends[level:] = [ends[level] + block.size // len(asked)] * (tape.levels - level)
+                yield block
+
+    offer, scales = stacked(blocks(), len(asked)), _scales(tape.target.values[tape.scored])
     rows, repeats = StandardScores(offer, slice(0, len(asked))), repetition(errors - errors.mean(), timeline.places)
 
     families = [

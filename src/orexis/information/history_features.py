@@ -1,6 +1,7 @@
 """Summaries of the past that may bear on the answer to one question about the next target."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -22,18 +23,21 @@ _TINY = 1e-6
 _ALIKE = 0.97  # a correlation above which numbers add nothing to their ranks
 
 
-def features(tape: Tape, question: Question, asked: Codes, level: int, errors: Floats) -> list[Rows]:
+def features(tape: Tape, question: Question, asked: Codes, level: int, errors: Floats) -> Iterator[Rows]:
     """Those that `level` adds, at `tape.scored[asked]`, in blocks. `errors` are the ones made at the level below."""
     tapes = [(tape, 0)] + ([(tape.by_cue, tape.cue_level)] if tape.by_cue and level >= tape.cue_level else [])
-    rows: list[Rows] = [np.empty((0, len(asked)), np.float32)]
     for each, first_level in tapes:
         past = _Past(each, question, asked)
         if level == first_level:
-            rows += past.own()
+            yield from past.own()
         for channel in each.channels:
             if channel.level == level:
-                rows += past.latest(channel) if each.is_wide else past.of(channel, errors)
-    return [np.atleast_2d(each) for each in rows]
+                yield from past.latest(channel) if each.is_wide else past.of(channel, errors)
+
+
+def stacked(blocks: Iterable[Rows], steps: int) -> Rows:
+    """Takes each block as it is made, so that they are never all held twice."""
+    return np.fromiter(chain.from_iterable(map(np.atleast_2d, blocks)), np.dtype((np.float32, (steps,))))
 
 
 class _Past:

@@ -1,11 +1,14 @@
 """Predictors for long and fading memories: a logistic regression for each question about the target."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from orexis.information import logistic
-from orexis.information.history_features import features
+from orexis.information.history_features import features, stacked
 from orexis.information.logistic import Answers
 from orexis.information.questions import questions_about
 from orexis.information.selection import select, sharpened
@@ -17,8 +20,15 @@ _FEWEST_OF_EACH_ANSWER = 3
 _MOST_STEPS_FOR_SHARING = 5_000  # between questions; a longer log can teach each its own weights
 _SET_APART = 3  # nats that the population's model must leave on the table, for a unit to be fitted alone as well
 
-# Gives a level's features, which will be overwritten, from the errors made at the level below.
-Offers = Callable[[int, Floats], Rows]
+# Gives a level's features in blocks, from the errors made at the level below.
+Offers = Callable[[int, Floats], Iterable[Rows]]
+
+
+class _Climb(NamedTuple):
+    plain: Fit  # of the constant
+    fits: list[Fit]  # by level
+    promises: Floats  # the most that each unit might gain by being fitted alone
+    offers: list[Rows]  # by level, standardised
 
 
 def fit_regressions(tape: Tape, check_in: Callable[[], None]) -> list[list[Fit]]:
@@ -35,34 +45,32 @@ def fit_regressions(tape: Tape, check_in: Callable[[], None]) -> list[list[Fit]]
         answers = Answers(values[asked], borders, places=where, rivals=len(questions))
         if min(answers.values.sum(), len(asked) - answers.values.sum()) < _FEWEST_OF_EACH_ANSWER:
             continue
-        offers: list[Rows] = []
-
-        def offer(level: int, errors: Floats) -> Rows:
-            offers.append(np.vstack(features(tape, question, asked, level, errors), dtype=np.float32))  # noqa: B023
-            return offers[-1].copy() if shares else offers[-1]  # noqa: B023
-
-        plain, fits, promises = _climb(answers, offer, tape.levels)
-        for unit in np.flatnonzero(promises > _SET_APART).tolist():
-            _fit_alone(answers, offers, unit, fits)
+        offer: Offers = partial(features, tape, question, asked)
+        if shares:
+            kept.append((asked, answers.values, []))
+            offer = partial(_keeping, kept[-1][2], offer)
+        plain, fits = _with_own_fits(answers, _climb(answers, offer, tape.levels))
         evidence += [fit.evidence - plain.evidence for fit in fits]
         gains[:, asked] += [fit.gains - plain.gains for fit in fits]
-        if shares:
-            kept.append((asked, answers.values, offers))
     separate = list(map(Fit, evidence, gains))
     return [separate, list(_across_questions(kept, len(tape.scored)))] if len(kept) > 1 else [separate]
 
 
-def _climb(answers: Answers, offers: Offers, levels: int) -> tuple[Fit, list[Fit], Floats]:
-    """Fits the constant, and each level on top of the one below, so that two are equal if a source is no help.
+def _keeping(kept: list[Rows], offers: Offers, level: int, errors: Floats) -> list[Rows]:
+    kept.append(stacked(offers(level, errors), len(errors)))
+    return kept[-1:]
 
-    Also gives the most that each unit might gain by being fitted alone.
-    """
+
+def _climb(answers: Answers, offers: Offers, levels: int) -> _Climb:
+    """Fits the constant, and each level on top of the one below, so that two are equal if a source is no help."""
     model, promises = logistic.constant(answers), np.zeros(len(answers.sizes))
     fits, below = [logistic.held_out(model, answers)], list[Rows]()
+    standardised: list[Rows] = []
     for level in range(levels):
-        offer = standardise(offers(level, answers.values - model.chances))
-        if level == 0 and len(answers.sizes) > 1:  # so that the constant can vary between units
-            offer = np.vstack([offer, np.ones_like(offer[:1])])
+        # The constant is on offer too, if it can vary between units.
+        ones = model.terms.shared[: int(level == 0 and len(answers.sizes) > 1)]
+        offer = stacked(chain(offers(level, answers.values - model.chances), ones), len(answers.values))
+        standardised.append(standardise(offer[: len(offer) - len(ones)]))
         grown = model
         if len(offer):
             grown, promise = select(model, offer, answers, below)
@@ -71,17 +79,20 @@ def _climb(answers: Answers, offers: Offers, levels: int) -> tuple[Fit, list[Fit
         is_better = best.evidence.sum() > fits[-1].evidence.sum() and best is not model
         fits.append(logistic.held_out(best, answers) if is_better else fits[-1])
         model, below = grown, [*below, offer]
-    return fits[0], fits[1:], promises
+    return _Climb(fits[0], fits[1:], promises, standardised)
 
 
-def _fit_alone(answers: Answers, offers: Sequence[Rows], unit: int, fits: list[Fit]) -> None:
-    """Puts the unit's own fit in place of the population's, at each level where that has more evidence."""
-    steps = slice(*answers.borders[unit : unit + 2])
-    own = Answers(answers.values[steps], np.array([0, steps.stop - steps.start]), rivals=answers.rivals)
-    for level, alone in enumerate(_climb(own, lambda level, _: offers[level][:, steps].copy(), len(offers))[1]):
-        if alone.evidence[0] > fits[level].evidence[unit] + _SET_APART:
-            fits[level] = Fit(*map(np.copy, fits[level]))
-            fits[level].evidence[unit], fits[level].gains[steps] = alone.evidence[0], alone.gains
+def _with_own_fits(answers: Answers, population: _Climb) -> tuple[Fit, list[Fit]]:
+    """Puts a unit's own fit in place of the population's, at each level where that has more evidence."""
+    fits = [Fit(*map(np.copy, each)) for each in population.fits]
+    for unit in np.flatnonzero(population.promises > _SET_APART).tolist():
+        steps = slice(*answers.borders[unit : unit + 2])
+        own = Answers(answers.values[steps], np.array([0, steps.stop - steps.start]), rivals=answers.rivals)
+        climbed = _climb(own, lambda level, _: [population.offers[level][:, steps]], len(fits))  # noqa: B023
+        for fit, alone in zip(fits, climbed.fits, strict=True):
+            if alone.evidence[0] > fit.evidence[unit] + _SET_APART:
+                fit.evidence[unit], fit.gains[steps] = alone.evidence[0], alone.gains
+    return population.plain, fits
 
 
 def _across_questions(questions: Sequence[tuple[Codes, Floats, list[Rows]]], steps: int) -> Iterator[Fit]:
@@ -91,10 +102,10 @@ def _across_questions(questions: Sequence[tuple[Codes, Floats, list[Rows]]], ste
     offset = np.repeat([np.log(each.mean() / (1 - each.mean())) for each in values], sizes)
     answers = Answers(np.concatenate(values), np.cumsum([0, *sizes]), offset, trusts_spread=False)
 
-    def stacked(level: int, errors: Floats) -> Rows:
-        return np.hstack([each[level] - each[level].mean(axis=1, keepdims=True) for each in offers])
+    def side_by_side(level: int, errors: Floats) -> list[Rows]:
+        return [np.hstack([each[level] - each[level].mean(axis=1, keepdims=True) for each in offers])]
 
-    plain, fits, _ = _climb(answers, stacked, len(offers[0]))
+    plain, fits, _, _ = _climb(answers, side_by_side, len(offers[0]))
     for fit in fits:
         gains = np.bincount(np.concatenate(asked), fit.gains - plain.gains, steps)
         yield Fit((fit.evidence - plain.evidence).sum(keepdims=True), gains.astype(np.float64))

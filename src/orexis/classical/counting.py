@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orexis.classical.sequences import Codes
-from orexis.classical.sharing import share, threads_for
 from orexis.classical.spans import Spans, batches
 from orexis.core.compiling import inlined, kernel
+from orexis.core.sharing import share
 
 _BATCH, _BLOCK = 2**24, 2048
+_FEWEST_TO_SHARE = 2**20  # steps; fewer are read in less time than threads take to start
 _AT_ONCE, _PER_READ = 4, 32  # steps of binary sequences
 _MOST_BITS = 18  # in a key to the table of several steps, which must stay in the processor's cache
 
@@ -21,6 +22,10 @@ class Window(NamedTuple):
     history: int
     source_history: int
     delay: int
+
+
+def threads_for(steps: int, workers: int) -> int:
+    return workers if steps >= _FEWEST_TO_SHARE else 1
 
 
 def tabulate(

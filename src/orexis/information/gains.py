@@ -10,6 +10,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from orexis.core.luck import draw
+from orexis.core.sharing import share
 from orexis.core.threads import spread
 from orexis.core.workers import Workers
 from orexis.information.predictors import predict
@@ -34,28 +35,36 @@ class Term(NamedTuple):
     channels: Sequence[Channel]
 
 
-def gains_of(timeline: Timeline, terms: Sequence[Term], between: Sequence[Levels], check_in: CheckIn) -> list[Gain]:
+def gains_of(
+    timeline: Timeline, terms: Sequence[Term], between: Sequence[Levels], check_in: CheckIn, threads: int = 1
+) -> list[Gain]:
     """For each pair of levels. A role's series are predicted in turn, each given those before it."""
     totals, levels = [no_gain(timeline) for _ in between], max(upper for _, upper in between) + 1
-    for (targets, views), channels in terms:
-        for i, target in enumerate(targets if any(each.level for each in channels) else ()):
-            others = [Channel(each, int(j > i), 0) for j, each in enumerate(targets) if j != i]
-            tape = Tape(timeline, target, [*others, *(Channel(each, 1, 0) for each in views), *channels], levels)
-            averages = predict(tape, check_in)
-            gains = (gain_of(tape, averages, *pair) for pair in between)
-            totals = [Gain(*map(np.add, *both)) for both in zip(totals, gains, strict=True)]
+
+    def gains_on(part: tuple[Term, int]) -> list[Gain]:
+        ((targets, views), channels), i = part
+        others = [Channel(each, int(j > i), 0) for j, each in enumerate(targets) if j != i]
+        tape = Tape(timeline, targets[i], [*others, *(Channel(each, 1, 0) for each in views), *channels], levels)
+        averages = predict(tape, check_in)
+        return [gain_of(tape, averages, *pair) for pair in between]
+
+    def add(gains: list[Gain]) -> None:
+        totals[:] = [Gain(*map(np.add, *both)) for both in zip(totals, gains, strict=True)]
+
+    informed = [term for term in terms if any(each.level for each in term.channels)]
+    share(gains_on, [(term, i) for term in informed for i in range(len(term.target.parts))], threads, add)
     return totals
 
 
 def gains_within_sessions(
-    timeline: Timeline, terms: Sequence[Term], between: Sequence[Levels], check_in: CheckIn
+    timeline: Timeline, terms: Sequence[Term], between: Sequence[Levels], check_in: CheckIn, threads: int
 ) -> list[Gain]:
     """Discounts traits: a subject who favours the left and is often paid lets each stream predict the other.
 
     All of that survives a shuffle of the sources within each session, and of true influence only a little does. So
     the share that survives is taken off the gain, and off its lower limit, the more fully the larger it is.
     """
-    gains, session = gains_of(timeline, terms, between, check_in), timeline.opens.cumsum()
+    gains, session = gains_of(timeline, terms, between, check_in, threads), timeline.opens.cumsum()
     if not any(_NEGLIGIBLE < each.steps.sum() < _MOST_FROM_TRAITS * session[-1] for each in gains):
         return gains
     order = np.lexsort((draw(np.zeros(1, np.uint64), np.arange(1, len(session) + 1, dtype=np.uint64)), session))
@@ -63,10 +72,10 @@ def gains_within_sessions(
         Term(target, [each._replace(series=each.series[order]) if each.level else each for each in channels])
         for target, channels in terms
     ]
-    for i, left in enumerate(gains_of(timeline, shuffled, between, check_in)):
+    for i, left in enumerate(gains_of(timeline, shuffled, between, check_in, threads)):
         gain, whole = gains[i], gains[i].steps.mean()
-        if whole > 0 and (share := min(left.steps.mean() / whole, 1)) > 0:
-            cut, doubted = whole * share**3, whole * share * min(2 * share, 1)
+        if whole > 0 and (kept := min(left.steps.mean() / whole, 1)) > 0:
+            cut, doubted = whole * kept**3, whole * kept * min(2 * kept, 1)
             below, above = (doubted - cut) * timeline.sizes, cut * timeline.sizes
             biases = gain.shortfall + above, gain.excess + below, gain.common_shortfall + above
             gains[i] = Gain(gain.steps - cut, gain.doubt, *biases, gain.common_excess + below)

@@ -25,6 +25,7 @@ _SCHEDULE = 15  # steps a session; in shorter ones, what happens at each step is
 _POOL = 50_000  # rows fitted together
 _LONGEST_PART = 300_000  # rows of one subject, which bounds memory
 _MOST_CELLS = 24 * _LONGEST_PART  # rows times columns, of a part or a pool
+_COLUMNS_TO_SHARE = 4  # for each block; with more, threads take a column each and not a block each
 
 # A block's number of rows, and its rates, each with its name, subject and steps.
 Finished = tuple[int, list[tuple[str, int, Rate, int]]]
@@ -41,7 +42,10 @@ def subject_rates(
     log: Log, simultaneous: bool, workers: Workers, advance: Callable[[float], None], measures: Sequence[str] = MEASURES
 ) -> dict[str, list[Rate]]:
     """By the name of a measure or of one of its parts. `advance` is told the share of the work just finished."""
-    spans = log.spans()
+    spans, columns = log.spans(), columns_in(log)
+    blocks, threads = list(_blocks(spans, _MOST_CELLS // columns)), 1
+    if workers.executor is None and columns > _COLUMNS_TO_SHARE * len(blocks):
+        threads, workers = workers.count, Workers(1)
     found: dict[str, list[list[tuple[Rate, int]]]] = defaultdict(lambda: [[] for _ in spans])
 
     def prepare(job: tuple[Block, str]) -> Work[Finished]:
@@ -50,22 +54,22 @@ def subject_rates(
         starts_scored = log.cue is not None or (measure == "empowerment" and not simultaneous)
         timeline, subjects = _timeline(log, rows, spans, starts_scored)
         terms, parts = _terms(log, rows, measure, simultaneous) if len(subjects) else ([], {})
-        return partial(_rates, timeline, subjects, terms, parts)
+        return partial(_rates, timeline, subjects, terms, parts, threads)
 
     def collect(finished: Finished) -> None:
         for name, subject, rate, steps in finished[1]:
             found[name][subject].append((rate, steps))
         advance(finished[0] / len(measures) / spans[-1, 1])
 
-    run_jobs(prepare, product(_blocks(spans, _MOST_CELLS // columns_in(log)), measures), workers, collect)
+    run_jobs(prepare, product(blocks, measures), workers, collect)
     names = [*measures, *(CUE_PARTS if log.cue is not None else ())]
     return {name: [joined_rate(*zip(*x, strict=True)) if x else UNKNOWN for x in found[name]] for name in names}
 
 
 def _rates(
-    timeline: Timeline, subjects: Codes, terms: list[Term], parts: Mapping[str, Levels], check_in: CheckIn
+    timeline: Timeline, subjects: Codes, terms: list[Term], parts: Mapping[str, Levels], threads: int, check_in: CheckIn
 ) -> Finished:
-    gains = gains_within_sessions(timeline, terms, list(parts.values()), check_in) if parts else []
+    gains = gains_within_sessions(timeline, terms, list(parts.values()), check_in, threads) if parts else []
     return len(timeline.opens), [
         (name, *each)
         for name, gain in zip(parts, gains, strict=True)

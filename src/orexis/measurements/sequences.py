@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from orexis.classical.counting import threads_for
 from orexis.classical.sequences import coded
-from orexis.classical.sharing import share, threads_for
 from orexis.core.errors import InputError
 from orexis.core.estimate import Estimate
 from orexis.core.result import Result, Summary
+from orexis.core.sharing import share
 from orexis.core.threads import worker_count
 from orexis.core.workers import Workers
 from orexis.information.roles import alphabet_of

@@ -25,12 +25,12 @@ def noisy_copy(steps, delay):
     return source, np.roll(source, delay) ^ (rng.random(steps) < 0.1)
 
 
-def timed(repeats, *works):
-    """Each one's result and least time. They take turns."""
+def timed(repeats, *works, clock=time.process_time):
+    """Each one's result and least time, by default of the CPU. They take turns."""
     results, times = {}, {work: [] for work in works}
     for work in works * repeats:
-        started, results[work] = time.perf_counter(), work()
-        times[work].append(time.perf_counter() - started)
+        started, results[work] = clock(), work()
+        times[work].append(clock() - started)
     return [(results[work], min(times[work])) for work in works]
 
 
@@ -38,19 +38,19 @@ def plugin(source, target, history, workers=1):
     return orexis.transfer_entropy(source, target, estimator="plugin", history=history, workers=workers).value
 
 
-def compare_plugin():
-    given = {dtype: [each.astype(dtype) for each in noisy_copy(10**7, 1)] for dtype in DTYPES}
-    print("Plug-in, 10,000,000 binary samples: milliseconds on one thread, and times as fast as pyinform")
-    print(f"{'History':>7}{'pyinform':>10}", *(f"{dtype.__name__:>13}" for dtype in DTYPES), " int64, threads")
-    for history in range(1, 9):
+def compare_plugin(steps, histories):
+    given = {dtype: [each.astype(dtype) for each in noisy_copy(steps, 1)] for dtype in DTYPES}
+    print(f"Plug-in, {steps:,} binary samples: CPU milliseconds on one thread, and times as fast as pyinform")
+    print(f"{'History':>7}{'pyinform':>10}", *(f"{dtype.__name__:>13}" for dtype in DTYPES), " int64, threads (wall)")
+    for history in histories:
         works = [partial(plugin, *given[dtype], history) for dtype in DTYPES]
-        works.append(partial(plugin, *given[np.int64], history, None))
         (theirs, their_seconds), *runs = timed(
             15, partial(pyinform.transfer_entropy, *given[np.int32], history), *works
         )
         np.testing.assert_allclose([ours for ours, _ in runs], theirs, rtol=1e-9)
-        cells = (f"{1e3 * seconds:7.1f}{their_seconds / seconds:5.1f}×" for _, seconds in runs)
-        print(f"{history:7}{1e3 * their_seconds:10.1f}", *cells)
+        runs += timed(15, partial(plugin, *given[np.int64], history, None), clock=time.perf_counter)
+        cells = (f"{1e3 * seconds:7.2f}{their_seconds / seconds:5.1f}×" for _, seconds in runs)
+        print(f"{history:7}{1e3 * their_seconds:10.2f}", *cells)
 
 
 def compare_weighting():
@@ -64,5 +64,7 @@ def compare_weighting():
 
 
 if __name__ == "__main__":
-    compare_plugin()
+    compare_plugin(10**7, range(1, 9))
+    for steps in (10**5, 10**3):
+        compare_plugin(steps, [1, 8])
     compare_weighting()

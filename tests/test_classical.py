@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orexis import InputError
+from orexis.classical import counting
 from orexis.classical.plugin import plugin_rate
 from orexis.classical.sequences import coded
 from orexis.classical.weighting import ctw_rate
@@ -92,7 +93,8 @@ def test_plug_in_equals_entropies_of_tuples(steps, sizes, window, gaps, runs, wo
 @pytest.mark.parametrize(
     ("sizes", "history", "source_history"), [((2, 2), 8, 1), ((2, 2), 6, 6), ((3, 3), 3, 2), ((130, 2), 0, 2)]
 )
-def test_plug_in_counts_long_sequences_exactly(sizes, history, source_history):
+def test_plug_in_counts_long_sequences_exactly(sizes, history, source_history, monkeypatch):
+    monkeypatch.setattr(counting, "_FEWEST_TO_SHARE", 0)
     target, source = pair(9_000, sizes, gaps=0.0002)
     found = plugin_rate(target, source, history=history, source_history=source_history, delay=1, workers=2)
     assert found == pytest.approx(counted(target, source, history, source_history, 1), abs=1e-10)

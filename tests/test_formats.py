@@ -15,7 +15,7 @@ from scipy.io import savemat
 from test_reading import CLEAN, HEADER, ROLES, ROWS, SAVED_AS, contents, lines
 
 from orexis import InputError, read_log
-from orexis.logs import text
+from orexis.logs import long_text, text
 from orexis.logs.files import open_file, open_files
 from orexis.logs.frames import Frame
 from orexis.logs.source import find_columns
@@ -129,6 +129,15 @@ def test_a_long_file_that_is_wrong_gets_its_cause(tmp_path, monkeypatch, content
     monkeypatch.setattr(text, "_LONG_FILE", 0)
     with pytest.raises(InputError, match=cause):
         read_log(written(tmp_path / "log.csv", content), **ROLES)
+
+
+def test_a_long_file_is_ordered_by_its_times(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "_LONG_FILE", 0)
+    monkeypatch.setattr(long_text, "_MOST_LABELS", 3)
+    days = [10, 9, 28, 1, 2]
+    path = written(tmp_path / "log.csv", "t,a,o\n" + "".join(f"{day}/1/2024 8:00,{day},0\n" for day in days))
+    log = read_log(path, action="a", observation="o", order="t")
+    assert log.action.symbols.values().tolist() == list(map(str, sorted(days)))
 
 
 def test_a_long_file_keeps_its_floats_exactly_and_its_missed_steps(tmp_path, monkeypatch):

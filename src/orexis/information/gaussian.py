@@ -93,25 +93,26 @@ def _regress(
     price = repeats * (math.log(ends[-1]) + math.log(count) / 2)
     for scale in scales:
         centred = scale.amount - scale.amount.mean()
-        found: list[tuple[float, Floats]] = []
-        for taken, factor in _forward(rows, centred, ends, price / count):
-            if found and price * len(taken) + 2 == found[-1][0]:
-                found.append(found[-1])
-                continue
-            basis = np.linalg.inv(np.tril(factor[:, taken].T)) @ rows[taken]
-            leverage = np.einsum("ij,ij->j", basis, basis) + 1 / count
-            errors = (centred - basis @ centred @ basis) / np.maximum(1 - leverage, 1e-6)
-            found.append((price * len(taken) + 2, _gains(scale, errors)))
-        yield found
+        taken, sizes, factor, along = _forward(rows, centred, ends, price / count)
+        # Each level takes the first features of the next, so one orthonormal basis serves them all.
+        to_basis, is_used = np.linalg.inv(np.tril(factor[:, taken].T)), np.arange(len(taken)) < np.c_[sizes]
+        bases = (to_basis @ each for each in rows.pieces(taken))
+        fitted, leverage = np.concatenate([((is_used * along) @ x, is_used @ (x * x)) for x in bases], axis=-1)
+        errors = (centred - fitted) / np.maximum(1 - leverage - 1 / count, 1e-6)
+        gains = {size: _gains(scale, each) for size, each in dict(zip(sizes, errors, strict=True)).items()}
+        yield [(price * size + 2, gains[size]) for size in sizes]
 
 
 def _forward(
     rows: StandardScores, centred: Floats, ends: Sequence[int], price: float
-) -> Iterator[tuple[list[int], Floats]]:
-    """The features taken by each level, with their pivoted Cholesky factor. Each must earn `price` nats a step."""
+) -> tuple[list[int], list[int], Floats, Floats]:
+    """Takes features that each earn `price` nats a step, in a pivoted Cholesky factorisation.
+
+    Gives them, how many each level has, the factor, and the amount's length along what each adds.
+    """
     overlap, unexplained = rows @ centred, float(centred @ centred)
     factor, left, least = np.zeros((0, len(overlap))), rows.squares, _NEGLIGIBLE * unexplained
-    floor, taken = _NEGLIGIBLE * (1 + left.max()), list[int]()
+    floor, taken, sizes, along = _NEGLIGIBLE * (1 + left.max()), list[int](), [], []
     for first, end in pairwise([0, *ends]):
         while len(taken) < _MOST_FEATURES and unexplained > least and first < end:
             explains = np.where(left > floor, overlap**2 / np.maximum(left, floor), 0)
@@ -119,10 +120,12 @@ def _forward(
             if explains[best] < -math.expm1(-2 * price) * unexplained:
                 break
             column = (rows.gram(best) - factor[:, best] @ factor) / math.sqrt(left[best])
-            overlap, unexplained = overlap - column * overlap[best] / column[best], unexplained - explains[best]
+            along.append(overlap[best] / column[best])
+            overlap, unexplained = overlap - column * along[-1], unexplained - explains[best]
             # The levels below are offered again, once this one has given something.
             factor, left, taken, first = np.vstack([factor, column]), left - column**2, [*taken, best], 0
-        yield taken, factor
+        sizes.append(len(taken))
+    return taken, sizes, factor, np.array(along)
 
 
 def _gains(scale: _Scale, errors: Floats) -> Floats:

@@ -1,6 +1,8 @@
 """Features with a mean of 0 and a spread of 1. A constant becomes zero, and so is never taken."""
 
 import math
+from collections.abc import Iterator
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,8 @@ from orexis.information.series import Floats
 Rows = NDArray[np.floating[Any]]
 
 _LEAST_SPREAD = 1e-4
+_PIECE = 1_024  # steps
+_FEATURES_A_PASS = 48  # whose products, if found together, take as long as one pass for a single feature's
 
 
 def standardise(rows: Rows) -> Rows:
@@ -22,7 +26,7 @@ def standardise(rows: Rows) -> Rows:
 
 
 class StandardScores:
-    """Those of `rows[:, steps]` in double precision, worked out only as they are asked for. Few ever are."""
+    """Those of `rows[:, steps]` in double precision, worked out only as they are asked for."""
 
     def __init__(self, rows: Rows, steps: slice) -> None:
         self._rows, self._steps, self._moments = rows, steps, np.empty((len(rows), 2))
@@ -30,11 +34,13 @@ class StandardScores:
         self.squares: Floats = (self._moments[:, 1] > 0) * float(steps.stop - steps.start)
         self._gram: dict[int, Floats] = {}
 
-    def __getitem__(self, features: list[int]) -> Floats:
+    def pieces(self, features: list[int] | slice) -> Iterator[Floats]:
+        """Their scores, a few steps at a time, so that each piece stays in the processor's cache."""
         mean, factor = self._moments[features].T[..., np.newaxis]
-        scores: Floats = self._rows[features, self._steps] - mean
-        scores *= factor
-        return scores
+        for start in range(self._steps.start, self._steps.stop, _PIECE):
+            scores = self._rows[features, start : min(start + _PIECE, self._steps.stop)] - mean
+            scores *= factor
+            yield scores
 
     def __matmul__(self, vector: Floats) -> Floats:
         out = np.empty(len(self._rows))
@@ -42,9 +48,12 @@ class StandardScores:
         return out
 
     def gram(self, feature: int) -> Floats:
-        """Its product with each feature."""
-        if feature not in self._gram:
-            self._gram[feature] = self @ self[[feature]][0]
+        """Its product with each feature. Once single ones have cost about as much as all would, all are found."""
+        if feature not in self._gram and len(self._gram) * _FEATURES_A_PASS < len(self._rows):
+            mean, factor = self._moments[feature]
+            self._gram[feature] = self @ ((self._rows[feature, self._steps] - mean) * factor)
+        elif feature not in self._gram:
+            self._gram = dict(enumerate(reduce(np.add, (each @ each.T for each in self.pieces(slice(None))))))
         return self._gram[feature]
 
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orexis import InputError
+from orexis import InputError, transfer_entropy
 from orexis.classical import counting
 from orexis.classical.plugin import plugin_rate
 from orexis.classical.sequences import coded
@@ -91,13 +91,22 @@ def test_plug_in_equals_entropies_of_tuples(steps, sizes, window, gaps, runs, wo
 
 
 @pytest.mark.parametrize(
-    ("sizes", "history", "source_history"), [((2, 2), 8, 1), ((2, 2), 6, 6), ((3, 3), 3, 2), ((130, 2), 0, 2)]
+    ("sizes", "history", "source_history"),
+    [((2, 2), 8, 1), ((2, 2), 2, 1), ((2, 2), 6, 6), ((3, 3), 3, 2), ((130, 2), 0, 2)],
 )
 def test_plug_in_counts_long_sequences_exactly(sizes, history, source_history, monkeypatch):
     monkeypatch.setattr(counting, "_FEWEST_TO_SHARE", 0)
     target, source = pair(9_000, sizes, gaps=0.0002)
     found = plugin_rate(target, source, history=history, source_history=source_history, delay=1, workers=2)
     assert found == pytest.approx(counted(target, source, history, source_history, 1), abs=1e-10)
+
+
+@pytest.mark.parametrize(("steps", "last"), [(4, 1), (64, 1), (4_097, 0), (9_000, 1), (4_097, 2), (4_097, -2)])
+def test_plain_bits_are_counted_as_any_symbols_are(steps, last):
+    target, source = (each.astype(np.int64) for each in pair(steps, (2, 2)))
+    target[-1] = last
+    found = transfer_entropy(source, target, estimator="plugin", history=2, source_history=2).value
+    assert found == pytest.approx(counted(abs(target), source, 2, 2, 1), abs=1e-10)
 
 
 @pytest.mark.parametrize(("size", "history"), [(37, 3), (20, 8), (2, 32), (2, 63), (2, 64), (2, 200), (20, 45)])

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from orexis.classical.counting import Window, tabulate
-from orexis.classical.sequences import Codes
-from orexis.classical.spans import LONGEST_HISTORY, scored_spans
-from orexis.core.errors import whole_number
+from orexis.classical.counting import Counts, tabulate, tabulate_bits
+from orexis.classical.sequences import Codes, as_integers
+from orexis.classical.spans import Window, scored_spans
 from orexis.core.numbering import Indices, number_rows, ragged
 from orexis.core.threads import worker_count
 
@@ -31,18 +30,18 @@ def plugin_rate(
     Codes count from 0, and -1 is a gap. The latest source symbol is `delay` steps old. `runs` holds the indices at
     which an unbroken run starts. No history crosses such a start, or a gap.
     """
-    history = whole_number("history", history, 0, LONGEST_HISTORY)
-    source_history = whole_number("source_history", source_history, 1, LONGEST_HISTORY)
-    delay, workers = whole_number("delay", delay, 0, LONGEST_HISTORY), worker_count(workers)
-    spans = scored_spans(target, source, max(history, delay + source_history - 1), runs)
+    history, source_history, delay = window = Window.checked(history, source_history, delay)
+    spans, workers = scored_spans(target, source, window.reach, runs), worker_count(workers)
     if not len(spans):
         return math.nan
     sizes = int(target.max()) + 1, int(source.max()) + 1
+    if max(sizes) <= 2:  # a gap is never scored, so it may be either bit
+        table = tabulate_bits(target > 0, source > 0, window, spans, workers)
+        if table is not None:
+            return _of_table(table)
     bits = (history + 1) * math.log2(sizes[0]) + source_history * math.log2(sizes[1])
     if bits <= math.log2(min(_LARGEST_TABLE, max(len(target), 2**12))):
-        table = tabulate(target, source, sizes, Window(history, source_history, delay), spans, workers)
-        present, past, cause = used = np.nonzero(table)
-        return _information(past, present, cause, table[used])
+        return _of_table(tabulate(target, source, sizes, window, spans, workers))
 
     # Most combinations can't occur in so few steps, so only those that do are numbered.
     _, steps = ragged(spans[:, 0], spans[:, 1] - spans[:, 0])
@@ -51,6 +50,20 @@ def plugin_rate(
     present = target[steps].astype(np.int64)
     cell, firsts = number_rows(past, present, cause)
     return _information(past[firsts], present[firsts], cause[firsts], np.bincount(cell))
+
+
+def rate_of_bits(target: Any, source: Any, window: Window, workers: int) -> float | None:
+    """`plugin_rate` straight from a user's arrays of equal length, if they hold only 0 and 1. It saves coding them."""
+    y, x = as_integers(target), as_integers(source)
+    if y is None or x is None or len(y) <= window.reach:
+        return None
+    table = tabulate_bits(y, x, window, np.array([[window.reach, len(y)]]), workers)
+    return None if table is None else _of_table(table)
+
+
+def _of_table(table: Counts) -> float:
+    present, past, cause = used = np.nonzero(table)
+    return _information(past, present, cause, table[used])
 
 
 def _information(past: Indices, present: Indices, cause: Indices, counts: Indices) -> float:

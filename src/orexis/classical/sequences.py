@@ -17,15 +17,21 @@ _MOST_FRACTIONS = 64
 _LOWEST, _OTHERS = -8, 63
 
 
+def as_integers(sequence: Any) -> Codes | None:
+    """None unless it is already an array of them, or the like, which a kernel can read."""
+    if not hasattr(sequence, "dtype") or np.ma.isMaskedArray(sequence):
+        return None
+    values = np.asarray(sequence)
+    return values if values.ndim == 1 and values.dtype.kind in "iub" and values.dtype.isnative else None
+
+
 def coded(sequence: Any, name: str) -> NDArray[np.signedinteger[Any]]:
     """Numbers the different values from 0, with none skipped. NaN, None and blanks become -1."""
-    if hasattr(sequence, "dtype") and not np.ma.isMaskedArray(sequence):
-        values = np.asarray(sequence)
-        if values.ndim == 1 and values.dtype.kind in "iub" and values.dtype.isnative:
-            codes = np.empty(len(values), np.int8)
-            seen = _narrow(np.ascontiguousarray(values), codes)
-            if not seen >> _OTHERS:
-                return _closed_up(codes, [bit + _LOWEST for bit in range(_OTHERS) if seen >> bit & 1])
+    if (values := as_integers(sequence)) is not None:
+        codes = np.empty(len(values), np.int8)
+        seen = _narrow(np.ascontiguousarray(values), codes)
+        if not seen >> _OTHERS:
+            return _closed_up(codes, [bit + _LOWEST for bit in range(_OTHERS) if seen >> bit & 1])
     # A frame leaves out a column whose rows differ in shape, and splits one with several values a row.
     if (frame := Frame({name: sequence})).names != [name]:
         raise InputError(f"The {name} must be a sequence with one value a step, such as a list or an array.")

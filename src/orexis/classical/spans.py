@@ -1,17 +1,38 @@
 """Which steps of two sequences have a whole history behind them."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from orexis.classical.sequences import Codes
-from orexis.core.errors import InputError
+from orexis.core.errors import InputError, whole_number
 
 # A row for each stretch of steps: its first, and the one after its last.
 Spans = NDArray[np.int64]
 
 LONGEST_HISTORY = 10**6
+
+
+class Window(NamedTuple):
+    """At step `t`: the target from `t - history` to `t`, and `source_history` source symbols up to `t - delay`."""
+
+    history: int
+    source_history: int
+    delay: int
+
+    @classmethod
+    def checked(cls, history: object, source_history: object, delay: object) -> "Window":
+        return cls(
+            whole_number("history", history, 0, LONGEST_HISTORY),
+            whole_number("source_history", source_history, 1, LONGEST_HISTORY),
+            whole_number("delay", delay, 0, LONGEST_HISTORY),
+        )
+
+    @property
+    def reach(self) -> int:
+        return max(self.history, self.delay + self.source_history - 1)
 
 
 def scored_spans(target: Codes, source: Codes, reach: int, runs: ArrayLike | None) -> Spans:

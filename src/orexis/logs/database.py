@@ -62,5 +62,7 @@ def scanning(clause: str, path: Path, **parameters: Any) -> Iterator[Scan]:
         try:
             database.execute("SET enable_progress_bar = false")
             yield Scan(database, clause, {"path": glob.escape(str(path.absolute())), **parameters})
+        except duckdb.OutOfMemoryException:
+            raise InputError("there isn't enough memory. Name only the columns that you need, or split it.") from None
         except duckdb.Error as error:
             raise InputError(str(error).splitlines()[0].split(" Error: ", 1)[-1]) from None

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from orexis.classical.counting import threads_for
+from orexis.classical.plugin import rate_of_bits
 from orexis.classical.sequences import coded
+from orexis.classical.spans import Window
 from orexis.core.errors import InputError
 from orexis.core.estimate import Estimate
 from orexis.core.result import Result, Summary
@@ -74,16 +76,8 @@ def transfer_entropy(
     if len(source) != len(target):
         raise InputError(f"The sequences differ in length: the source has {len(source)} and the target {len(target)}.")
     if chosen.is_classical:
-        both: list[Codes] = []
-        named = [(source, "source"), (target, "target")]
-        share(lambda given: coded(*given), named, threads_for(len(target), workers), both.append)
-        sent, received = both
-        if math.isnan(value := chosen.counted(received, sent, 1, None, workers)):
-            raise InputError("No step has a whole history without a gap. Use a shorter history, or longer sequences.")
-        has_gaps = min(sent.min(), received.min()) < 0
-        return TransferEntropy(
-            value, None, None, None, int(((sent < 0) | (received < 0)).sum()) if has_gaps else 0, chosen
-        )
+        value, dropped = _counted(source, target, chosen, workers)
+        return TransferEntropy(value, None, None, None, dropped, chosen)
 
     log = read_log({"target": target, "source": source}, action="target", observation="source")
     (rate,) = subject_rates(log, False, Workers(workers), lambda done: None, ["plasticity"])["plasticity"]
@@ -91,3 +85,19 @@ def transfer_entropy(
         raise InputError("The sequences need at least two steps that follow a known one.")
     found = rate.estimate(math.log2(min(alphabet_of(log.action), alphabet_of(log.observation))))
     return TransferEntropy(found.value, found.low, found.high, rate.p_value, sum(log.dropped.values()), chosen)
+
+
+def _counted(source: Any, target: Any, chosen: Estimator, workers: int) -> tuple[float, int]:
+    """A classical estimate, and the number of steps with a gap."""
+    if chosen.name == "plugin":
+        window = Window.checked(chosen.history, chosen.source_history, 1)
+        if (value := rate_of_bits(target, source, window, workers)) is not None:
+            return value, 0
+    both: list[Codes] = []
+    named = [(source, "source"), (target, "target")]
+    share(lambda given: coded(*given), named, threads_for(len(target), workers), both.append)
+    sent, received = both
+    if math.isnan(value := chosen.counted(received, sent, 1, None, workers)):
+        raise InputError("No step has a whole history without a gap. Use a shorter history, or longer sequences.")
+    has_gaps = min(sent.min(), received.min()) < 0
+    return value, int(((sent < 0) | (received < 0)).sum()) if has_gaps else 0

@@ -59,7 +59,7 @@ def ctw_rate(target: Codes, source: Codes, *, depth: int, delay: int, runs: Arra
         if len(nodes) < (needed := nodes["visits"][_NONE] + 8 * min(_WORK_PER_BATCH, steps * (depth + 1))):
             if needed > _MOST_NODES:
                 raise _too_large(depth, steps, max(x_size, y_size))
-            nodes, full = np.zeros(min(2 * needed, _MOST_NODES), _NODE), nodes
+            nodes, full = np.zeros(2 ** int(needed - 1).bit_length(), _NODE), nodes
             nodes[: len(full)] = full
         bits += _divergence(nodes, x, no_source, y, x_size, batch, path, chances)
     return max(0.0, bits / steps)

@@ -106,7 +106,7 @@ def _grow(streams: Any, contexts: Any, steps: Any, spare: Any, tally: Any, nodes
 
 
 @inlined
-def _add_log_rising(total: Any, sign: float, base: float, n: int, remembered: Any) -> None:
+def _add_log_rising(total: Any, sign: float, base: float, n: Any, remembered: Any) -> None:
     """For each concentration c, of the product over i < n of c + i / base. Small nodes meet the same few often."""
     slot = n if n < len(remembered) else 0
     if slot == 0 or remembered[slot, 0] == 0:

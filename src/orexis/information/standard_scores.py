@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -53,7 +52,8 @@ class StandardScores:
             mean, factor = self._moments[feature]
             self._gram[feature] = self @ ((self._rows[feature, self._steps] - mean) * factor)
         elif feature not in self._gram:
-            self._gram = dict(enumerate(reduce(np.add, (each @ each.T for each in self.pieces(slice(None))))))
+            whole: Any = sum(each @ each.T for each in self.pieces(slice(None)))
+            self._gram = dict(enumerate(whole))
         return self._gram[feature]
 
 

@@ -15,7 +15,7 @@ Rows = NDArray[np.floating[Any]]
 
 _LEAST_SPREAD = 1e-4
 _PIECE = 1_024  # steps
-_FEATURES_A_PASS = 48  # whose products, if found together, take as long as one pass for a single feature's
+_FEATURES_A_PASS = 16  # whose products, if found together, take as long as one pass for a single feature's
 
 
 def standardise(rows: Rows) -> Rows:

@@ -29,6 +29,11 @@ class Scan:
         rows = self._clause if limit is None else f"(FROM {self._clause} LIMIT {limit})"
         return self._database.execute(f"SELECT {', '.join(cells)} FROM {rows}", self._parameters)
 
+    def stored(self, cells: Sequence[str]) -> "Scan":
+        """The same rows with only these cells, kept in memory, for a file that is slow to read each time."""
+        query = f"CREATE TEMP TABLE stored AS SELECT {', '.join(cells)} FROM {self._clause}"
+        return Scan(self._database.execute(query, self._parameters), "stored", {})
+
     def row(self, cells: Sequence[str], limit: int | None = None) -> tuple[Any, ...]:
         return self.select(cells, limit).fetchall()[0] if cells else ()
 
@@ -57,5 +62,7 @@ def scanning(clause: str, path: Path, **parameters: Any) -> Iterator[Scan]:
         try:
             database.execute("SET enable_progress_bar = false")
             yield Scan(database, clause, {"path": glob.escape(str(path.absolute())), **parameters})
+        except duckdb.OutOfMemoryException:
+            raise InputError("there isn't enough memory. Name only the columns that you need, or split it.") from None
         except duckdb.Error as error:
             raise InputError(str(error).splitlines()[0].split(" Error: ", 1)[-1]) from None

@@ -1,12 +1,14 @@
 """What all the pictures share."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from orexis.core.errors import InputError
 from orexis.core.estimate import Estimate
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -31,13 +33,21 @@ def one_panel(height: float) -> tuple[Figure, Axes]:
     return figure, figure.subplots()
 
 
+def draw_triangle(axes: Axes, bound: float, unit: str = "bits") -> None:
+    """Shades where plasticity and empowerment can lie, given the `bound` on their sum, and names the axes."""
+    if isinstance(bound, bool) or not (isinstance(bound, Real) and 0 <= float(bound) < np.inf):
+        raise InputError(f"A triangle's bound is a number from 0, such as a profile's bound, not {bound!r}.")
+    axes.fill([0, bound, 0], [0, 0, bound], facecolor="#f1f3f5", edgecolor="#868e96", zorder=0)
+    axes.set(xlabel=f"Plasticity ({unit})", ylabel=f"Empowerment ({unit})")
+
+
 def triangle_panels(bound: float, unit: str) -> tuple[Figure, Axes, Axes]:
     """For the whole triangle, and beside it a part. `zoom` then says which."""
     figure = Figure(figsize=(WIDTH, 4.7))
     whole, zoomed = figure.subplots(1, 2)
     for axes in (whole, zoomed):
-        axes.fill([0, bound, 0], [0, 0, bound], facecolor="#f1f3f5", edgecolor="#868e96", zorder=0)
-        axes.set(xlabel=f"Plasticity ({unit})", ylabel=f"Empowerment ({unit})", box_aspect=1)
+        draw_triangle(axes, bound, unit)
+        axes.set(box_aspect=1)
     return figure, whole, zoomed
 
 

@@ -6,11 +6,11 @@ from orexis.studies import world_model
 
 
 def test_a_model_that_never_learns_has_no_plasticity_and_all_explore_alike(tmp_path, monkeypatch):
-    monkeypatch.setattr(world_model, "STEPS", 100)
-    monkeypatch.setattr(world_model, "PHASES", {"changing": [1, 60]})
+    monkeypatch.setattr(world_model, "STEPS", 20)
+    monkeypatch.setattr(world_model, "PHASES", {"fixed": [1], "changing": [1, 15]})
     found = orexis.study("world-model", size=0.01)
     chances = np.array([0.8 + 0.2 / 3, 0.2 / 3, 0.2 / 3])
-    assert len(found.rows) == len(world_model.MODELS)
+    assert len(found.rows) == 2 * len(world_model.MODELS)
     for row in found.rows:
         assert row["ceiling"].value == pytest.approx(-10 * chances @ np.log2(chances))
         assert row["plasticity"].value == 0 if row["model"] == "never learns" else row["plasticity"].low > 0

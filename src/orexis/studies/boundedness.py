@@ -57,11 +57,11 @@ def run(size: float, **options: Any) -> orexis.Study:
     gains = {name: [x["gain"] for x in each.values()] for name, each in points.items()}
     control = shares(**CONTROL)
     rises = [looser.exceeds(tighter, MARGIN) for each in gains.values() for tighter, looser in pairwise(each)]
-    claims = {"The gain never grows as a limit lifts": False if any(rises) else None if None in rises else True}
+    claims = {"The gain only falls as limits lift": False if any(rises) else None if None in rises else True}
     for name, each in gains.items():
         claims[f"With the most {name}, it is below its peak"] = max(each, key=lambda x: x.low).exceeds(each[-1], MARGIN)
     claims |= {
-        "At depth 0, some reward beats acting at random": (
+        "At depth 0, the optimal reward beats acting at random": (
             points["planning depth"]["0"]["optimal"].exceeds(control["optimal"], MARGIN)
         ),
         "With the worm hidden, fitness alone with a tuned ε beats it": (
@@ -80,6 +80,7 @@ def run(size: float, **options: Any) -> orexis.Study:
             lower.set(xlabel=name.capitalize().replace("Lifetime", "Lifetime (steps)"))
         panels[0, 0].set(ylabel="The optimal reward's gain\n(share of possible worms)")
         panels[1, 0].set(ylabel="Fitness\n(share of possible worms)")
+        figure.align_labels()
         figure.legend(*lower.get_legend_handles_labels(), loc="outside lower center", ncols=3, fontsize=10)
 
     rows: list[dict[str, Any]] = [

@@ -33,7 +33,8 @@ def run(size: float, **options: Any) -> orexis.Study:
         lifetimes = 12 * max(round(50 * size), 2)
         found = orexis.search(task, budget=round(budget * size), lifetimes=lifetimes, explain=False, **options)
         for name, each in (("optimal", found.best), ("fitness alone", found.baseline)):
-            curves[world, name] = profiled(task, each.reward, {"agent.alpha": each.agent.alpha}, 0.033)
+            tuned = {f"agent.{x}": getattr(each.agent, x) for x in task.tunable}
+            curves[world, name] = profiled(task, each.reward, tuned, 0.033)
         curves[world, "random"] = profiled(task, "fitness", {"agent.epsilon": 1}, 0.2)
         meals = {"optimal": found.best.fitness, "fitness alone": found.baseline.fitness, "random": ""}
         rows += [
@@ -49,11 +50,10 @@ def run(size: float, **options: Any) -> orexis.Study:
         "Empowerment rises": (old.empowerment.exceeds(young.empowerment, EMPOWERMENT) for young, old in aged),
         "Its potential rises": (old.potential.exceeds(young.potential, POTENTIAL) for young, old in aged),
         "Instead plasticity rises": (old.plasticity.exceeds(young.plasticity, PLASTICITY) for young, old in aged),
-        "The optimal reward makes a young learner less plastic": (
-            plain.plasticity.exceeds(best.plasticity, PLASTICITY) for best, plain in rivals
-        ),
-        "It makes one more empowered": (
-            best.empowerment.exceeds(plain.empowerment, EMPOWERMENT) for best, plain in rivals
+        "The optimal reward makes a young learner less plastic and more empowered": (
+            plain.plasticity.exceeds(best.plasticity, PLASTICITY)
+            and best.empowerment.exceeds(plain.empowerment, EMPOWERMENT)
+            for best, plain in rivals
         ),
     }
 

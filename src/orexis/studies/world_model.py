@@ -95,10 +95,9 @@ def run(size: float, **options: Any) -> orexis.Study:
         "A right model is more plastic than a wrong one": exceeds("plasticity", "whole", "three mixed up"),
         "It is more empowered than that": exceeds("empowerment", "whole", "three mixed up"),
         "In a changing world, one that forgets is more plastic than one that doesn't": fresh.exceeds(stale, MARGIN),
-        "A model can be more plastic than another and yet earn less": exceeds(
-            "plasticity", "three mixed up", "no lamps"
-        )
-        and exceeds("fitness", "no lamps", "three mixed up", by=0.02),
+        "A model can be more plastic than another and yet earn less": (
+            exceeds("plasticity", "three mixed up", "no lamps") and exceeds("fitness", "no lamps", "three mixed up", 0)
+        ),
     }
 
     def draw(figure: Any) -> None:

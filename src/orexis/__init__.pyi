@@ -51,6 +51,7 @@ from .profiles.results import Information as Information
 from .profiles.results import Potential as Potential
 from .profiles.results import Profile as Profile
 from .reports.canvas import draw_estimates as draw_estimates
+from .reports.canvas import draw_triangle as draw_triangle
 from .reports.maps import draw_map as draw_map
 from .reports.writing import write_report as write_report
 from .rewards.features import ByAction as ByAction

@@ -11,7 +11,7 @@ from orexis.classical import bits
 from orexis.classical.sequences import Codes
 from orexis.classical.spans import Spans, Window, batches
 from orexis.core.compiling import inlined, kernel
-from orexis.core.sharing import share
+from orexis.core.threads import share
 
 # By the target's present, its past, and the source's past.
 Counts = NDArray[np.int64]

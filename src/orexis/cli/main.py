@@ -116,6 +116,9 @@ def profile(
     window: Annotated[
         int | None, Option(metavar="N", help="Steps in each of a curve's windows.", show_default="10")
     ] = None,
+    stage: Annotated[
+        list[str] | None, Option(metavar="A:B", help="A point of the curve: the mean over these steps. Repeatable.")
+    ] = None,
     method: Annotated[
         str, Option(metavar="NAME", help="exact, particles, or auto: exact where that is quick.")
     ] = "auto",
@@ -142,6 +145,7 @@ def profile(
             actions=actions,
             kind=kind,
             window=window,
+            stages=stage or None,
             method=method,
             precision=precision,
             particles=particles,

@@ -45,6 +45,17 @@ def spread(
         pool.shutdown(cancel_futures=True)
 
 
+def share(
+    work: Callable[[Item], Outcome], items: Iterable[Item], threads: int, collect: Callable[[Outcome], None]
+) -> None:
+    """As `spread`, but one thread is the caller's own. So each piece of work must be short, or stop when abandoned."""
+    if threads > 1:
+        spread(work, items, threads, collect)
+    else:
+        for item in items:
+            collect(work(item))
+
+
 def _wait(future: Future[Outcome]) -> Outcome:
     # Wakes now and then, because a blocked thread misses a signal that was delivered to another one.
     while not wait([future], timeout=0.1).done:

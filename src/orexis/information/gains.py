@@ -10,8 +10,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from orexis.core.luck import draw
-from orexis.core.sharing import share
-from orexis.core.threads import spread
+from orexis.core.threads import share, spread
 from orexis.core.workers import Workers
 from orexis.information.predictors import predict
 from orexis.information.rate import Gain, gain_of, no_gain

@@ -14,8 +14,7 @@ from orexis.classical.spans import Window
 from orexis.core.errors import InputError
 from orexis.core.estimate import Estimate
 from orexis.core.result import Result, Summary
-from orexis.core.sharing import share
-from orexis.core.threads import worker_count
+from orexis.core.threads import share, worker_count
 from orexis.core.workers import Workers
 from orexis.information.roles import alphabet_of
 from orexis.information.series import Codes

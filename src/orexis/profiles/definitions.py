@@ -53,10 +53,10 @@ class Entropy(NamedTuple):
 
 
 class Quantity(NamedTuple):
-    """At each of `steps`, a sum of entropies with these signs."""
+    """At each of `steps`, a sum of entropies with these signs, which are fractions in a mean."""
 
     steps: range
-    signs: dict[Entropy, int]
+    signs: dict[Entropy, float]
 
 
 def directed(source: int, sources: Interval, target: int, targets: Interval, whole_past: bool = False) -> Quantity:

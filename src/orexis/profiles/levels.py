@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from orexis.profiles.definitions import Quantity
+from orexis.profiles.definitions import Entropy, Quantity
 from orexis.profiles.filters import Filter, Filters
 
 # A guess has guided filters alone, which never collapse. Only the top level needs the others, for its bounds.
@@ -61,7 +61,7 @@ class Level:
         needed = dict.fromkeys(each for terms in (*low, *high, *coarse) for _, each in terms)
         losses, work = self._filters.score(list(needed), lifetimes)
 
-        def columns(estimate: list[list[tuple[int, Filter]]]) -> NDArray[np.float64]:
+        def columns(estimate: list[list[tuple[float, Filter]]]) -> NDArray[np.float64]:
             parts = []
             for quantity, terms in zip(self._quantities, estimate, strict=True):
                 steps = sum(
@@ -74,13 +74,11 @@ class Level:
         rows = np.array([below - base, above - base, above - below, columns(guess) - base])
         return Batch(len(lifetimes), work, np.array([rows.sum(axis=1), (rows**2).sum(axis=1)]))
 
-    def _terms(self, particles: int, guides_added: bool, guides_subtracted: bool) -> list[list[tuple[int, Filter]]]:
+    def _terms(self, particles: int, guides_added: bool, guides_subtracted: bool) -> list[list[tuple[float, Filter]]]:
         """Each quantity, as filters with their signs."""
-        guided = {+1: guides_added, -1: guides_subtracted}
-        return [
-            [
-                (sign, Filter(entropy, 0, True) if entropy.has_whole_past else Filter(entropy, particles, guided[sign]))
-                for entropy, sign in each.signs.items()
-            ]
-            for each in self._quantities
-        ]
+
+        def filter_of(entropy: Entropy, sign: float) -> Filter:
+            guided = guides_added if sign > 0 else guides_subtracted
+            return Filter(entropy, 0, True) if entropy.has_whole_past else Filter(entropy, particles, guided)
+
+        return [[(sign, filter_of(x, sign)) for x, sign in each.signs.items()] for each in self._quantities]

@@ -1,6 +1,6 @@
 """`profile`: what an agent whose rules are known is like."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from orexis.core.errors import InputError
 from orexis.core.progress import Progress
@@ -21,6 +21,7 @@ def profile(
     actions: Steps | None = None,
     kind: str = "behavioural",
     window: int | None = None,
+    stages: Iterable[Steps] | None = None,
     method: str = "auto",
     precision: float | None = None,
     particles: int | None = None,
@@ -30,6 +31,8 @@ def profile(
     progress: Progress | None = None,
 ) -> Profile | Curve:
     """Plasticity and empowerment over the two intervals or, without them, over each `window` of steps in a life.
+
+    `stages` are intervals of a life, in order. The curve then has a point for each: the mean over its windows.
 
     `world` is any source that `plasticity` takes. `method` is exact, particles, or auto for exact wherever that is
     quick. Sampling goes on until the interval's half-width is `precision` times the value: by default 0.025 for
@@ -41,10 +44,12 @@ def profile(
     if observations is None and actions is None:
         if not isinstance(source, Simulation):
             raise InputError("A curve needs a built-in agent and world. Give the observations and the actions instead.")
-        return curve_of(source, kind, window, solver)
+        return curve_of(source, kind, window, solver, stages=stages)
     if observations is None or actions is None:
         raise InputError("Give both the observations and the actions, or neither for the curve over the life.")
     if window is not None:
         raise InputError("A window is for the curve over the life. Leave it out, or leave out the intervals.")
+    if stages is not None:
+        raise InputError("Stages are for the curve over the life. Leave them out, or leave out the intervals.")
     request = Request(source, observations, actions, solver)
     return Profile(source.to_dict() | {"seed": solver.seed}, kind, request.plasticity(kind), *request.empowerment())

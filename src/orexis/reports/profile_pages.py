@@ -36,13 +36,13 @@ def curve_page(result: Curve) -> Page:
 
 def curve_sections(curves: Mapping[str, Curve], *notes: str) -> list[Section]:
     first = next(iter(curves.values()))
-    windows = f"Each point is a window of {first.window:,} steps, given the whole past before it."
+    windows = f"Each point is {first.point_in_words}."
     over_life = "profile-over-life", figures.measures_over_life(curves)
     sections = [Section("Plasticity and empowerment over the life", [f"{windows} Bands are 95% intervals."], over_life)]
     if first.kind != "behavioural":  # the triangle bounds no other kind
         return sections
     reading = (
-        "Faint dots are windows, and the line joins their means over stages of the life. Empowerment can't pass the "
+        "Faint dots are the curve's points, and the line joins the means of neighbours. Empowerment can't pass the "
         "ceiling, which is the entropy of the agent's actions given the whole past, whatever its reward. The "
         "potential is what the best agent would have in the same states, on average over the life."
     )

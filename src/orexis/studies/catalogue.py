@@ -16,9 +16,11 @@ from orexis.studies.findings import Study
 NAMES = (
     "bandit-exploration",
     "bandit-optimism",
+    "boundedness",
     "boxes",
     "caregiver",
     "causal-direction",
+    "development",
     "dilemma",
     "foraging",
     "hungry-thirsty",
@@ -26,6 +28,7 @@ NAMES = (
     "lirpg",
     "pgrd",
     "shaping",
+    "world-model",
 )
 
 

@@ -1,6 +1,6 @@
 """What a study found."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +32,12 @@ class Study(Result):
         return " ".join(
             f"{claim}: {'unclear' if holds is None else 'yes' if holds else 'no'}." for claim, holds in claims.items()
         )
+
+    @staticmethod
+    def agreed(answers: Iterable[bool | None]) -> bool | None:
+        """The answer that several cases all give, or None where they differ."""
+        distinct = set(answers)
+        return distinct.pop() if len(distinct) == 1 else None
 
     def to_dict(self) -> dict[str, Any]:
         rows = [{name: x.to_dict() if isinstance(x, Estimate) else x for name, x in row.items()} for row in self.rows]

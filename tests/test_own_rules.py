@@ -157,3 +157,32 @@ def test_what_a_search_cannot_tune_is_refused(tunable, words):
     faulty = type("Faulty", (Tuned,), {"__module__": __name__, "tunable": tunable})
     with pytest.raises(orexis.InputError, match=words):
         orexis.check(orexis.load_task("bandit", agent=faulty()))
+
+
+class Climb(orexis.Tracker):
+    @staticmethod
+    def value(state, t, o, a, next_o):
+        return float(next_o - o)
+
+    @staticmethod
+    def update(state, t, o, a, next_o):
+        pass
+
+
+class Pacer(orexis.Agent):
+    def memory(self, sizes):
+        return orexis.rows(1, has_fallen=bool)
+
+    def act(self, memory, o, luck):
+        return int(memory[0]["has_fallen"])
+
+    def learn(self, memory, o, a, reward, discount, next_o):
+        memory[0]["has_fallen"] |= next_o - o < 0
+
+
+def test_a_users_rules_can_subtract_observations():
+    ring = orexis.make_world(lambda place, action: [(1, (place + 1) % 3, 0)], ["before", "after"], 0)
+    task = orexis.make_task(ring, steps=4, agent=Pacer(), features=[Climb()])
+    lived = orexis.record(task, [1]).to_columns()
+    assert list(lived["reward"]) == [1, 1, -2, 1]
+    assert list(lived["action"]) == ["before", "before", "before", "after"]

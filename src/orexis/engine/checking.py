@@ -112,7 +112,7 @@ def _why_not_compiled(error: Exception) -> str:
 
 def _live(task: Task) -> list[object]:
     """Gives all that the rules did."""
-    if not is_users(type(task.agent)):
+    if not any(is_users(getattr(type(task.agent), rule, None)) for rule in ("memory", *_RULES)):
         task = replace(task, agent=Random(sees=task.agent.sees))
     length = int(np.clip(_MOST_EFFORT // task.agent.effort(task.sizes), _FEWEST_STEPS, _STEPS))
     agent, world, rng = task.agent, task.family.worlds[0], np.random.default_rng(0)

@@ -57,16 +57,21 @@ def designer_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Desi
     return getattr(agent, "designer", lambda trackers: NO_DESIGNER)(trackers)
 
 
+def index_type(owner: type) -> Any:
+    """What a class's rules get observations and actions as. Unsigned ones index faster, but `o - next_o` would wrap."""
+    return np.int64 if is_users(owner) else np.uint64
+
+
 @cache
 def learner_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Learner:
     own_begin, own_learn, is_tracked = compiled(agent.begin), compiled(agent.learn), bool(trackers)
     show, add, _, update = tracking_of(trackers)
     own_act, is_unproven = compiled(agent.act), is_users(agent.act)
-    has_unproven_trackers = any(map(is_users, trackers))
+    has_unproven_trackers, index = any(map(is_users, trackers)), index_type(agent)
 
     @inlined
     def act(settings: Any, memory: Any, o_t: Any, luck: float, actions: Any) -> Any:
-        action = np.uint64(own_act(settings, memory, o_t, luck))
+        action = np.uint64(own_act(settings, memory, index(o_t), luck))
         if is_unproven and action >= actions:
             raise IndexError("act gave an action that the world doesn't have")
         return action
@@ -89,7 +94,7 @@ def learner_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Learn
     def learn(settings: Any, memory: Any, tracked: Any, weights: Any, i: Any, step: Any) -> Any:
         _, o_tm1, a_tm1, _, discount_t, o_t = step
         r_t = feel(tracked, weights, i, step)
-        own_learn(settings, memory, o_tm1, a_tm1, r_t, discount_t, o_t)
+        own_learn(settings, memory, index(o_tm1), index(a_tm1), r_t, discount_t, index(o_t))
         return r_t
 
     if not issubclass(agent, ModelLearner):
@@ -120,7 +125,7 @@ def learner_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Learn
     def learn_and_plan(settings: Any, memory: Any, tracked: Any, weights: Any, i: Any, step: Any) -> Any:
         t, o_tm1, a_tm1, fixed, discount_t, o_t = step
         r_t = feel(tracked, weights, i, step)
-        own_learn(settings, memory, o_tm1, a_tm1, fixed, discount_t, o_t)
+        own_learn(settings, memory, index(o_tm1), index(a_tm1), fixed, discount_t, index(o_t))
         if is_tracked and _any_weight(weights, i):
             foresee(settings, memory, tracked, weights, i, t + 1)
         else:
@@ -165,10 +170,12 @@ def tracking_of(trackers: tuple[type[Tracker], ...]) -> Tracking:
         return Tracking(_do_nothing, _add_nothing, _do_nothing, _do_nothing)
     _, add_others, spread_others, update_others = tracking_of(trackers[:-1])
     last, own_value, own_update = len(trackers) - 1, compiled(trackers[-1].value), compiled(trackers[-1].update)
+    index = index_type(trackers[-1])
 
     @inlined
     def value(tracked: Any, i: int, t: int, o: int, a: int, o_t: int) -> Any:
-        return own_value(tracked[last][i], t, tracked[-1][i, last, o], a, tracked[-1][i, last, o_t])
+        views = tracked[-1]
+        return own_value(tracked[last][i], t, index(views[i, last, o]), index(a), index(views[i, last, o_t]))
 
     @inlined
     def add(r: Any, tracked: Any, weights: Any, i: int, t: int, o: int, a: int, o_t: int) -> Any:
@@ -182,6 +189,7 @@ def tracking_of(trackers: tuple[type[Tracker], ...]) -> Tracking:
     @inlined
     def update(tracked: Any, i: int, t: int, o: int, a: int, o_t: int) -> None:
         update_others(tracked, i, t, o, a, o_t)
-        own_update(tracked[last][i], t, tracked[-1][i, last, o], a, tracked[-1][i, last, o_t])
+        views = tracked[-1]
+        own_update(tracked[last][i], t, index(views[i, last, o]), index(a), index(views[i, last, o_t]))
 
     return Tracking(_copy_views, add, spread, update)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from orexis.agents.agent import Agent
 from orexis.core.compiling import compiled, inlined
 from orexis.engine.minds import Birth, Part, as_words, parts_of
-from orexis.engine.rules import learner_of, wipe
+from orexis.engine.rules import index_type, learner_of, wipe
 from orexis.rewards.trackers import Tracker
 from orexis.tasks.task import Task
 
@@ -86,6 +86,7 @@ class Nature:
 def rules_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Rules:
     own_act, own_begin, own_learn = learner_of(agent, trackers)
     own_probabilities, own_policy = compiled(agent.probabilities), compiled(agent.policy)
+    index = index_type(agent)
 
     @inlined
     def begin(minds: Any, i: Any, birth: Any, key: Any) -> None:
@@ -98,7 +99,7 @@ def rules_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Rules:
 
     @inlined
     def probabilities(minds: Any, i: Any, o_t: Any, out: Any) -> None:
-        own_probabilities(minds.settings[0], minds.memory[i], o_t, out)
+        own_probabilities(minds.settings[0], minds.memory[i], index(o_t), out)
 
     @inlined
     def policy(minds: Any, i: Any) -> Any:

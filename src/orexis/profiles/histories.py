@@ -33,6 +33,8 @@ class Surroundings(Protocol):
 
     def identify(self, action: Hashable) -> Hashable: ...
 
+    def named(self, action: Hashable) -> Hashable: ...
+
     def outcomes(self, history: History, known: Any, action: Hashable) -> Iterator[tuple[Hashable, float, Any]]: ...
 
 
@@ -46,6 +48,8 @@ class FunctionWorld:
 
     def identify(self, action: Hashable) -> Hashable:
         return action
+
+    named = identify
 
     def outcomes(self, history: History, known: Any, action: Hashable) -> Iterator[tuple[Hashable, float, Any]]:
         chances = _checked(self._world(history, action), "world", history)
@@ -74,6 +78,9 @@ class TableWorld:
             raise unknown("action", str(action), self._dynamics.world.actions)
         return self._numbers[action]
 
+    def named(self, action: Hashable) -> str:
+        return self._dynamics.world.actions[self.identify(action)]
+
     def outcomes(self, history: History, known: Any, action: Hashable) -> Iterator[tuple[Hashable, float, Any]]:
         tables = self._dynamics.tables
         weights: dict[Hashable, dict[tuple[int, int], float]] = defaultdict(lambda: defaultdict(float))
@@ -86,7 +93,10 @@ class TableWorld:
 
 
 class Histories:
-    """Keeps its steps, so that no function is called twice on one history. `readouts` gives the policy or reward."""
+    """Keeps its steps, so that no function is called twice on one history. `readouts` gives the policy or reward.
+
+    A slow agent gives its `effort` for a transition, in rows, so that a hopeless request is refused sooner.
+    """
 
     def __init__(
         self,
@@ -107,7 +117,16 @@ class Histories:
         if t == 1:
             return len(self._births)
         before = self._steps[t - 2]
-        return len(before.probability) ** 2 // (len(before.offsets) - 1) * (_CALL_WORK + t // 50)
+        effort: int = getattr(self._agent, "effort", _CALL_WORK)
+        return len(before.probability) ** 2 // (len(before.offsets) - 1) * (effort + t // 50)
+
+    def lives(self, steps: int) -> Iterator[tuple[History, float]]:
+        """Each history of this length with its probability, for a chain that has gone no further."""
+        chances = self.start()[1]
+        for t in range(1, steps + 1):
+            step = self.step(t, set())
+            chances = chances.repeat(np.diff(step.offsets)) * step.probability
+        return zip((history for history, _ in self._latest), chances.tolist(), strict=True)
 
     def step(self, t: int, streams: set[int]) -> Step:
         if t > len(self._steps):
@@ -117,8 +136,8 @@ class Histories:
     def _extend(self) -> Step:
         offsets, probability, reached = [0], [], []
         labels: dict[int, list[Hashable]] = {stream: [] for stream in (ACTION, OBSERVATION, *self._readouts)}
-        for history, known in self._latest:
-            chances = _checked(self._agent(history), "agent", history)
+        chosen = choices(self._agent, [history for history, _ in self._latest])
+        for (history, known), chances in zip(self._latest, chosen, strict=True):
             self.actions.update(map(self.world.identify, chances))
             for action, chance in chances.items():
                 for observation, likelihood, learned in self.world.outcomes(history, known, action) if chance else ():
@@ -134,6 +153,19 @@ class Histories:
         self._latest = reached
         streams: dict[int, NDArray[np.generic]] = {stream: _numbered(each) for stream, each in labels.items()}
         return Step(np.array(offsets), np.array(probability), np.arange(len(reached)), streams)
+
+
+def choices(agent: Callable[[History], Chances], histories: Sequence[History]) -> Iterator[dict[Hashable, float]]:
+    """The agent's chances after each history: from one call of its `batch`, if it has one."""
+    returned: Any = map(agent, histories)
+    if hasattr(agent, "batch"):
+        returned = agent.batch(list(histories))
+        if not hasattr(returned, "__len__") or len(returned) != len(histories):
+            raise InputError(
+                f"An agent's batch must return a list with probabilities for each of its {len(histories):,} "
+                f"histories, not {reprlib.repr(returned)}."
+            )
+    return (_checked(each, "agent", history) for each, history in zip(returned, histories, strict=True))
 
 
 def _numbered(labels: list[Hashable]) -> Indices:

@@ -1,6 +1,7 @@
 """`Interaction`: an agent in a world, each built in or given as a plain function."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, cast
@@ -8,13 +9,15 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from orexis.core.errors import InputError
+from orexis.core.errors import InputError, whole_number
+from orexis.core.progress import Meter, Progress
 from orexis.logs.log import Log
-from orexis.profiles.definitions import KINDS, POLICY, REWARD, Entropy, Interval, dilemma_bound
-from orexis.profiles.exact import enumerate_mean
+from orexis.profiles.definitions import KINDS, POLICY, REWARD, Entropy, Interval, ceiling_of, dilemma_bound
+from orexis.profiles.exact import TooLargeError, enumerate_mean
 from orexis.profiles.histories import Chances, FunctionWorld, Histories, History, Surroundings, TableWorld
 from orexis.profiles.joint import Joint
 from orexis.profiles.logged import Logged
+from orexis.profiles.playing import play
 from orexis.profiles.simulation import MOST_STEPS, Simulation
 from orexis.profiles.source import Source
 from orexis.rewards.space import Reward
@@ -23,6 +26,8 @@ from orexis.tasks.task import Task, TaskLike
 from orexis.worlds.world import World
 
 _READOUTS = {POLICY: "policy", REWARD: "reward"}
+# Each step copies its history, so a life's time grows with the square of its length.
+_LONGEST_PLAYED, _MOST_PLAYED_LIVES, _MOST_PLAYED_STEPS = 10**5, 10**5, 10**7
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +36,8 @@ class Interaction:
 
     `agent` is a built-in kind, None for the world's own learner, or a function `agent(history)`. `world` is a built-in
     name, a task or its file, or a function `world(history, action)`. A history is a tuple of (action, observation)
-    pairs, and each function returns probabilities: a list, or a dict by label.
+    pairs, and each function returns probabilities: a list, or a dict by label. An agent that has a method
+    `batch(histories)` is asked for all of a step's histories at once, and returns a list.
 
     An agent that is a function has cognitive plasticity if `policy(history)` gives its policy or internal state, and
     reward plasticity if `reward(history)` gives the last step's reward.
@@ -43,6 +49,19 @@ class Interaction:
     reward: Reward | Callable[[History], Hashable] | None = None
     policy: Callable[[History], Hashable] | None = None
     settings: Mapping[str, object] | None = None
+
+    def histories(self, steps: int) -> dict[History, float]:
+        """Every history of so many steps, with its probability. The agent must be a function."""
+        return self._functions().histories(steps)
+
+    def record(self, steps: int, *, lifetimes: int = 1, seed: int = 0, progress: Progress | None = None) -> Log:
+        """Sampled lives of an agent that is a function. Each is a subject with one session."""
+        return self._functions().record(steps, lifetimes, seed, progress)
+
+    def _functions(self) -> "Functions":
+        if not callable(self.agent):
+            raise InputError("This needs an agent that is a function. For a built-in agent's lives, use orexis.record.")
+        return Functions(self.agent, self)
 
 
 def source_of(given: object, reward: Reward | None = None, settings: Mapping[str, object] | None = None) -> Source:
@@ -84,7 +103,25 @@ class Functions(Source):
             worlds = [TableWorld(each) for each in built_in.dynamics]
             self._weights, self._actions = family.probabilities, len(family.actions)
             self.name, self.last_step, self.why_last = task.name, built_in.last_step, built_in.why_last
-        self._chains = [Histories(agent, world, self._readouts) for world in worlds]
+        self._agent, self._chains = agent, [Histories(agent, world, self._readouts) for world in worlds]
+
+    def histories(self, steps: int) -> dict[History, float]:
+        steps = whole_number("steps", steps, 1, self.last_step)
+        try:  # a measure's enumeration knows when to give up
+            self.exactly(list(ceiling_of(Interval(1, steps), Interval(1, steps)).signs), thorough=True)
+        except TooLargeError:
+            raise InputError(f"There are too many histories of {steps:,} steps to list. Sample with record.") from None
+        found = defaultdict[History, float](float)
+        for weight, chain in zip(self._weights.tolist(), self._chains, strict=True):
+            for history, chance in chain.lives(steps):
+                found[history] += weight * chance
+        return dict(found)
+
+    def record(self, steps: int, lifetimes: int, seed: int, progress: Progress | None) -> Log:
+        steps = whole_number("steps", steps, 1, min(self.last_step, _LONGEST_PLAYED))
+        lifetimes = whole_number("lifetimes", lifetimes, 1, min(_MOST_PLAYED_LIVES, _MOST_PLAYED_STEPS // steps))
+        seed, worlds = whole_number("seed", seed, 0, 2**64 - 1), [each.world for each in self._chains]
+        return play(self._agent, worlds, self._weights, steps, lifetimes, seed, Meter(progress, "Recording", steps))
 
     def exactly(self, entropies: Sequence[Entropy], thorough: bool) -> list[NDArray[np.float64]]:
         return enumerate_mean(self._chains, self._weights, entropies, thorough)

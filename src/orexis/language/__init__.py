@@ -1,0 +1,1 @@
+"""A language model as an agent. Only a model that is loaded imports transformers and PyTorch."""

@@ -23,6 +23,8 @@ class Loaded(NamedTuple):
 def load(name: str, revision: str | None, device: str) -> Loaded:
     if not all(map(find_spec, ("transformers", "torch"))):
         raise InputError("A language model needs transformers and PyTorch: pip install 'orexis[lm]'.")
+    # Read as PyTorch is first imported. Its idle threads otherwise spin, which is ruinous on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     with _quietly():
         folder = Path(os.path.expanduser(name))
         folder = folder if name and os.path.isdir(folder) else _downloaded(name, revision)  # noqa: PTH112, long names

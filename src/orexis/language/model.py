@@ -1,6 +1,5 @@
 """`LanguageModel`: an agent whose chance of each action is the model's chance of giving that answer."""
 
-import math
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from hashlib import sha256
@@ -46,10 +45,7 @@ class LanguageModel:
             raise InputError(f"model must be a name on Hugging Face or a folder, not a {type(model).__name__}.")
         if not callable(prompt):
             raise InputError("prompt must be a function of the history, such as lambda history: f'So far: {history}'.")
-        if not (isinstance(temperature, Real) and 0 <= temperature < math.inf):
-            raise InputError(f"temperature must be a number from 0 up, not {temperature!r}.")
-        if not (isinstance(least_valid, Real) and 0 <= least_valid <= 1):
-            raise InputError(f"least_valid must be a number from 0 to 1, not {least_valid!r}.")
+        temperature, least_valid = _number("temperature", temperature, 1_000), _number("least_valid", least_valid, 1)
         batch_size = whole_number("batch_size", batch_size, 1, 4096)
         self._answers, self._prompt, self._temperature = _checked(actions), prompt, temperature
         meter = Meter(progress, "Fetching and loading the model", 1)
@@ -103,6 +99,12 @@ class LanguageModel:
         gaps = scores - scores.max()
         weights = np.exp(gaps / self._temperature) if self._temperature else gaps == 0
         return np.asarray(weights / weights.sum())
+
+
+def _number(name: str, value: object, most: int) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= most:
+        raise InputError(f"{name} must be a number from 0 to {most:,}, not {value!r}.")
+    return float(value)
 
 
 def _checked(actions: Any) -> dict[Hashable, str]:

@@ -54,13 +54,13 @@ def played(agent: Any, arms: list[float], steps: int) -> dict[str, Any]:
         return agent(history[steps - 2 :] if len(history) >= steps - 2 else history)
 
     pair, reset = (orexis.Interaction(each, "bandit", settings={"world.arms": arms}) for each in (agent, forgetful))
-    whole, lives = orexis.profile(pair, observations=(1, steps), actions=(1, steps)), pair.histories(steps)
+    whole, lives = orexis.profile(pair, observations=(1, steps), actions=(1, steps)).to_dict(), pair.histories(steps)
     chances, chosen = np.array(list(lives.values())), np.array([[arm for arm, _ in life] for life in lives])
     return {
-        "plasticity": whole.plasticity.value,
+        "plasticity": whole["plasticity"]["value"],
         "carried": orexis.plasticity(pair, (1, steps - 2), (steps - 1, steps)).value,
         "over a reset": orexis.plasticity(reset, (1, steps - 2), (steps - 1, steps)).value,
-        "entropy": whole.to_dict()["ceiling"]["value"],
+        "entropy": whole["ceiling"]["value"],
         "stay": sum(chance * stay(agent, life) for life, chance in pair.histories(steps - 1).items()),
         "better arm": chances @ (chosen == np.argmax(arms)),  # at each step
     }

@@ -50,8 +50,8 @@ def run(size: float, seed: int, workers: int | None, progress: Any, spec: Any = 
     real, known = rows[: len(listed)], rows[len(listed) :]
 
     claims = {f"For {row['log']}": row["plasticity"].exceeds(row["empowerment"], MARGIN) for row in real or known}
-    control = {"As a control, coin flips show plasticity": known[0]["plasticity"].exceeds(0, MARGIN)}
-    verdict = f"Is plasticity above empowerment? {orexis.Study.answered(claims | control)} {CAUTION if real else HOW}"
+    coin = {"As a control, coin flips show plasticity": known[0]["plasticity"].exceeds(0, MARGIN)}
+    verdict = f"Is plasticity above empowerment? {orexis.Study.answered(claims | coin)} {CAUTION if real else HOW}"
 
     def draw(figure: Any) -> None:
         figure.set_figheight(max(4.4, 0.27 * len(rows)))

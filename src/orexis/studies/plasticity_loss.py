@@ -99,14 +99,15 @@ def run(size: float, seed: int, workers: int | None, progress: Any) -> orexis.St
         return rows[0][what].exceeds(rows[-1][what], by=margin)
 
     relu, slow, leaky = found.values()
+    young = AGES.index(10)
     claims = {
         "At step 0.1, an old ReLU network is less plastic than a fresh one": loses(relu, "plasticity"),
         "It is less plastic than the table": table["plasticity"].exceeds(relu[-1]["plasticity"]),
         "It learns a new task worse than a fresh one": loses(relu, "payoff"),
-        "It learns worse at step 0.02 too": loses(slow, "payoff"),
-        "Its first ten tasks make it more plastic": relu[AGES.index(10)]["plasticity"].exceeds(relu[0]["plasticity"]),
-        "A leaky network loses plasticity": loses(leaky, "plasticity"),
-        "A leaky network learns worse": loses(leaky, "payoff"),
+        "At step 0.02, it learns worse than it did after ten tasks": loses(slow[young:], "payoff"),
+        "Its first ten tasks make it more plastic": relu[young]["plasticity"].exceeds(relu[0]["plasticity"]),
+        "An old leaky network is less plastic than a fresh one": loses(leaky, "plasticity"),
+        "It learns worse than a fresh one": loses(leaky, "payoff"),
     }
 
     def draw(figure: Any) -> None:

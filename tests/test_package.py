@@ -13,8 +13,8 @@ import orexis
 ROOT = Path(__file__).parents[1]
 LAYERS = ["core", "logs", "worlds", "channels", "agents", "rewards", "specs", "environments", "learners", "tasks"]
 LAYERS += ["outside", "engine", "games", "checks", "exports"]
-LAYERS += ["classical", "information", "measurements", "capacities", "profiles", "gradients", "searches", "studies"]
-LAYERS += ["reports", "cli"]
+LAYERS += ["classical", "information", "measurements", "capacities", "profiles", "language", "gradients"]
+LAYERS += ["searches", "studies", "reports", "cli"]
 
 
 def test_every_package_has_a_layer():

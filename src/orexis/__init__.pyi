@@ -27,6 +27,7 @@ from .games.building import make_game as make_game
 from .games.game import Game as Game
 from .games.play import play as play
 from .games.result import Play as Play
+from .language.model import LanguageModel as LanguageModel
 from .learners.baselines import StableBaselines as StableBaselines
 from .learners.tiles import TileCoder as TileCoder
 from .logs.inspection import Inspection as Inspection
@@ -74,6 +75,8 @@ from .searches.result import SearchResult as SearchResult
 from .searches.search import search as search
 from .searches.searcher import Searcher as Searcher
 from .searches.searcher import Trial as Trial
+from .specs.log_lists import ListedLog as ListedLog
+from .specs.log_lists import read_logs as read_logs
 from .studies.catalogue import study as study
 from .studies.findings import Study as Study
 from .tasks.building import make_task as make_task

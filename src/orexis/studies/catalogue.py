@@ -25,8 +25,11 @@ NAMES = (
     "foraging",
     "hungry-thirsty",
     "klyubin",
+    "language-model",
     "lirpg",
+    "organisms",
     "pgrd",
+    "plasticity-loss",
     "shaping",
     "world-model",
 )

@@ -31,6 +31,10 @@ class Tracker(ABC):
         """The shape of its state, an array of floats that is zero at birth."""
         return sizes.observations, sizes.actions
 
+    def effort(self, sizes: Sizes, is_foreseen: bool) -> float:
+        """Roughly what it adds to a step, against one of Q-learning. It `is_foreseen` if the agent is a planner."""
+        return 0.5
+
     @staticmethod
     @abstractmethod
     def value(state: Any, t: int, o_tm1: int, a_tm1: int, o_t: int) -> float:

@@ -21,6 +21,7 @@ from orexis.rewards.features import (
     Shaping,
     Table,
 )
+from orexis.rewards.learned_empowerment import EmpowermentGain, LearnedEmpowerment
 from orexis.specs.formulas import Scope
 from orexis.specs.keys import KeyedError, Section, under
 from orexis.specs.schema import Count, Formula, Names, as_formula
@@ -38,6 +39,8 @@ _TRACKERS: Mapping[str, Callable[[Sequence[str] | None], trackers.Tracker]] = {
     "visit-novelty": trackers.VisitNovelty,
     "surprise": trackers.Surprise,
     "learning-progress": trackers.LearningProgress,
+    "learned-empowerment": LearnedEmpowerment,
+    "empowerment-gain": EmpowermentGain,
 }
 _ONLY_SEEN = "A reward reads only what the agent sees. In a spec, world.sees can list a name from [definitions]."
 

@@ -9,19 +9,20 @@ import orexis
 QUESTION = "Does seeking empowerment gain make an agent master a toy and move on?"
 METHOD = (
     "Four toys stand in a ring. A button lights its own colour on the two controllable toys, nothing on the dead one "
-    "and any colour on the random one, for one step. Walking to a neighbour gives some control at every toy. Each "
-    "reward is one feature, with ε 0.1, γ 0.9 and nothing tuned. A life's first toy is the controllable one that it "
-    "played with more in its first 200 steps, and its favourite is the same among all four. Late is the second half of "
-    "the life. Both toys are mastered once each of their buttons has been pressed ten times; a life that never gets "
-    "there counts as 2,000 steps. To stay is to spend over half the time; other claims need 10 points, or 10% of the "
-    "steps. With no reward, the time at each toy is 25% by symmetry."
+    "and any colour on the random one, for one step. Walking to a neighbour gives some control at every toy. It takes "
+    "as long as a press: were it quicker, a planner that seeks empowerment would pace. Each reward is one feature, "
+    "with ε 0.1, γ 0.9 and nothing tuned. A life's first toy is the controllable one that it played with more in its "
+    "first 200 steps, and its favourite is the same among all four. Late is the second half of the life. Both toys "
+    "are mastered once each of their buttons has been pressed ten times; a life that never gets there counts as 2,000 "
+    "steps. To stay is to spend over half the time; other claims need 10 points, or 10% of the steps. With no reward, "
+    "the time at each toy is 25% by symmetry."
 )
 TOYS = ("controllable", "dead", "controllable", "random")
 BUTTONS = ("red", "green", "blue", "yellow")
 WALKS = {"left": -1, "right": 1}
 LEARNERS = {"planner": orexis.Planner(epsilon=0.1, gamma=0.9), "Q-learner": orexis.QLearning(epsilon=0.1, gamma=0.9)}
-REWARDS = {"none": [0, 0, 0], "empowerment": [1, 0, 0], "gain": [0, 1, 0], "surprise": [0, 0, 1]}
-ROLES = ("first toy", "second toy", "dead", "random")
+REWARDS = {"no reward": [0, 0, 0], "empowerment": [1, 0, 0], "gain": [0, 1, 0], "surprise": [0, 0, 1]}
+ROLES = ("first controllable", "second controllable", "dead", "random")
 STEPS, WINDOW, PRESSES, MARGIN = 2_000, 100, 10, 10
 EARLY, LATE = slice(2), slice(10, None)  # windows
 
@@ -32,10 +33,11 @@ class Scene(NamedTuple):
 
 
 def rules(scene: Scene, action: str) -> list[tuple[float, Scene, float]]:
+    """A press and a walk both take two steps."""
     if scene.light != "ready":
         return [(1, Scene(scene.toy), 0)]
     if action in WALKS:
-        return [(1, Scene((scene.toy + WALKS[action]) % len(TOYS)), 0)]
+        return [(1, Scene((scene.toy + WALKS[action]) % len(TOYS), "arriving"), 0)]
     lights = {"controllable": [action], "dead": ["dark"], "random": list(BUTTONS)}[TOYS[scene.toy]]
     return [(1 / len(lights), Scene(scene.toy, light), 0) for light in lights]
 
@@ -62,8 +64,8 @@ def run(size: float, seed: int, workers: int | None, progress: Any) -> orexis.St
         for reward, weights in REWARDS.items():
             time, mastery = watched(orexis.record(task, weights, lifetimes=lifetimes, seed=seed, workers=workers))
             late, favourite = time[..., LATE].mean(axis=2), time[..., EARLY].sum(axis=2).argmax(axis=1)
-            shares = {"first toy, early": time[:, 0, EARLY].mean(axis=1)}
-            shares |= {f"{role}, late": late[:, i] for i, role in enumerate(ROLES)}
+            shares = {"first, early": time[:, 0, EARLY].mean(axis=1)}
+            shares |= {f"{role.split()[0]}, late": late[:, i] for i, role in enumerate(ROLES)}
             shares["favourite, late"] = late[range(lifetimes), favourite]
             found[learner, reward] = {name: orexis.Estimate.of(x).clipped(0, 100) for name, x in shares.items()}
             found[learner, reward]["steps to master both"] = orexis.Estimate.of(mastery).clipped(0, STEPS)
@@ -74,15 +76,15 @@ def run(size: float, seed: int, workers: int | None, progress: Any) -> orexis.St
         none, empowerment, gain, surprise = (found[learner, reward] for reward in REWARDS)
         usual = none["steps to master both"]
         claims |= {
-            f"Seeking gain, the {learner} dwells on one controllable toy at first": gain["first toy, early"].exceeds(
-                none["first toy, early"], by=MARGIN
+            f"Seeking gain, the {learner} dwells on one controllable toy at first": gain["first, early"].exceeds(
+                none["first, early"], by=MARGIN
             ),
-            f"The {learner} then moves on": orexis.Estimate(50, 50, 50).exceeds(gain["favourite, late"]),
+            f"Late in life, the {learner} has moved on": orexis.Estimate(50, 50, 50).exceeds(gain["favourite, late"]),
             f"The {learner} masters both toys sooner than with no reward": usual.exceeds(
                 gain["steps to master both"], by=usual.value * MARGIN / 100
             ),
             f"The random toy holds the {learner}": gain["random, late"].exceeds(25, by=MARGIN),
-            f"Seeking surprise, it holds the {learner}": surprise["random, late"].exceeds(25, by=MARGIN),
+            f"Seeking surprise, the {learner} sticks to it": surprise["random, late"].exceeds(25, by=MARGIN),
             f"Seeking empowerment, the {learner} stays with one toy": empowerment["favourite, late"].exceeds(50),
         }
 
@@ -91,7 +93,9 @@ def run(size: float, seed: int, workers: int | None, progress: Any) -> orexis.St
         for axes, ((learner, reward), roles) in zip(panels.flat, curves.items(), strict=True):
             for role, curve, style in zip(ROLES, roles, ("-", "--", ":", "-"), strict=True):
                 orexis.draw_estimates(axes, range(WINDOW // 2, STEPS, WINDOW), curve, style, label=role)
-            axes.set(title=f"Reward: {reward}", xlabel="Step", ylabel=f"% of the {learner}'s time", ylim=(0, 100))
+            axes.set(
+                title=reward.capitalize(), xlabel="Step", ylabel=f"{learner.capitalize()}\nTime (%)", ylim=(0, 100)
+            )
             axes.label_outer()
         figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=len(ROLES))
 

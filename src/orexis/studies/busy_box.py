@@ -71,7 +71,7 @@ def run(size: float, seed: int, workers: int | None, progress: Any) -> orexis.St
             found[learner, reward]["steps to master both"] = orexis.Estimate.of(mastery).clipped(0, STEPS)
             curves[learner, reward] = [[*map(orexis.Estimate.of, role)] for role in time.transpose(1, 2, 0)]
 
-    claims = {}
+    claims: dict[str, bool | None] = {}
     for learner in LEARNERS:
         none, empowerment, gain, surprise = (found[learner, reward] for reward in REWARDS)
         usual = none["steps to master both"]

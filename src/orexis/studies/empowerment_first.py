@@ -21,7 +21,7 @@ METHOD = (
 PLACES, WORLDS, STEPS, SEASON, REPEATS, MARGIN = 24, 32, 2_000, 500, 5, 10
 ACTIONS = ("0", "1", "2", "3")
 MEAL = 5  # so that in a random walk, fitness pays about as much as the other features
-SHAM = np.random.default_rng(0).uniform(0, 1, PLACES)
+SHAM = np.random.default_rng(0).uniform(0, 1, PLACES).tolist()
 FEATURES: dict[str, Any] = {
     "fitness": "fitness",
     "constant": "each-step",
@@ -62,8 +62,8 @@ def repeat(size: float, rng: np.random.Generator, **options: Any) -> dict[str, t
         return orexis.make_task(worlds, steps=STEPS, features=features, agent=orexis.QLearning(gamma=0.9))
 
     offers = (x for others in (baseline, everything) for name in names for x in (others - {name}, others | {name}))
-    search = partial(orexis.search, method="cma", budget=budget, explain=False, settings=held, **options)
-    winners = {offered: search(task(seen, offered)).best for offered in dict.fromkeys(offers)}
+    how = {"method": "cma", "budget": budget, "explain": False, "settings": held, **options}
+    winners: dict[frozenset[str], Any] = {x: orexis.search(task(seen, x), **how).best for x in dict.fromkeys(offers)}
 
     @cache
     def earned(offered: frozenset[str]) -> float:

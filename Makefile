@@ -14,6 +14,7 @@ test: .venv/.dev
 
 benchmark: .venv/.benchmarks
 	$(BIN)/python benchmarks/engine_speed.py
+	$(BIN)/python benchmarks/learner_speed.py
 	$(BIN)/python benchmarks/planner_speed.py
 	$(BIN)/python benchmarks/search_seeds.py
 	$(BIN)/python benchmarks/search_peers.py
@@ -26,6 +27,7 @@ benchmark: .venv/.benchmarks
 	$(BIN)/python benchmarks/log_accuracy.py
 	$(BIN)/python benchmarks/log_speed.py
 	$(BIN)/python benchmarks/classical_speed.py
+	$(BIN)/python benchmarks/study_seeds.py
 
 .venv/.orexis: pyproject.toml
 	$(PYTHON) -m venv .venv

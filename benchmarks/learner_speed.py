@@ -15,6 +15,7 @@ from orexis.engine.engine import Engine
 from orexis.worlds.world import Phase
 
 FEATURES = ("recency", "novelty", "visit-recency", "visit-novelty", "surprise", "learning-progress")
+FEATURES += ("learned-empowerment", "empowerment-gain")
 SECONDS = 0.3
 
 

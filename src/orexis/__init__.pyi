@@ -62,6 +62,8 @@ from .rewards.features import Feature as Feature
 from .rewards.features import Fitness as Fitness
 from .rewards.features import Shaping as Shaping
 from .rewards.features import Table as Table
+from .rewards.learned_empowerment import EmpowermentGain as EmpowermentGain
+from .rewards.learned_empowerment import LearnedEmpowerment as LearnedEmpowerment
 from .rewards.trackers import LearningProgress as LearningProgress
 from .rewards.trackers import Novelty as Novelty
 from .rewards.trackers import Recency as Recency

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from orexis.agents.planner import ModelLearner
 from orexis.core.errors import whole_number
 from orexis.core.store import Store
 from orexis.core.threads import spread
@@ -59,7 +60,8 @@ class Engine:
     def effort(self) -> float:
         """Roughly what a life costs, in steps of Q-learning. It depends on the task alone, never on a clock."""
         task, life = self.task, self.task.family.life
-        return life.steps * (task.agent.effort(task.sizes) + len(task.space.trackers) / 2 + life.test_episodes)
+        tracking = sum(each.effort(task.sizes, isinstance(task.agent, ModelLearner)) for each in task.space.trackers)
+        return life.steps * (task.agent.effort(task.sizes) + tracking + life.test_episodes)
 
     @cached_property
     def _digest(self) -> str:

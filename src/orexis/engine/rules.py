@@ -68,6 +68,7 @@ def learner_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Learn
     show, add, _, update = tracking_of(trackers)
     own_act, is_unproven = compiled(agent.act), is_users(agent.act)
     has_unproven_trackers, index = any(map(is_users, trackers)), index_type(agent)
+    may_idle = is_tracked and not has_unproven_trackers and not hasattr(agent, "designer")
 
     @inlined
     def act(settings: Any, memory: Any, o_t: Any, luck: float, actions: Any) -> Any:
@@ -79,6 +80,8 @@ def learner_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Learn
     @inlined
     def feel(tracked: Any, weights: Any, i: Any, step: Any) -> Any:
         t, o_tm1, a_tm1, fixed, _, o_t = step
+        if may_idle and not _any_weight(weights, i):  # as in every life of a baseline
+            return fixed
         r_t = add(fixed, tracked, weights, i, t, o_tm1, a_tm1, o_t)
         if has_unproven_trackers and not abs(r_t) < np.inf:
             raise ValueError("a feature's value wasn't a finite number")

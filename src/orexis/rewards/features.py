@@ -50,8 +50,8 @@ class Values(NamedTuple):
 
     @classmethod
     def of_numbers(cls, numbers: NDArray[np.float64]) -> Self:
-        distinct, index = np.unique(numbers, return_inverse=True)
-        return cls(distinct[:, np.newaxis], index)
+        distinct = np.unique(numbers)  # asked for the index too, it would take several times as long
+        return cls(distinct[:, np.newaxis], np.searchsorted(distinct, numbers))
 
 
 class FixedFeature(ABC):

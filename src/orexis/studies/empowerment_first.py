@@ -16,7 +16,8 @@ METHOD = (
     "constant, and 'among all' what it adds to all the others, as a percentage of the baseline's fitness. It earns "
     "its place if either passes 10. The controls are the constant, against fitness only, and a sham: a random number "
     "for each place. 'Weight' is its signed share of the reward found with all, each scaled by its root mean square "
-    "in a random walk. Intervals are over five independent repeats, each with new worlds."
+    "in a random walk. Intervals are over five independent repeats, each with new worlds. Weights are "
+    "searched from −1 to 1, and the gain pays about a twentieth of what fitness does, so it is at a disadvantage."
 )
 PLACES, WORLDS, STEPS, SEASON, REPEATS, MARGIN = 24, 32, 2_000, 500, 5, 10
 ACTIONS = ("0", "1", "2", "3")

@@ -167,7 +167,8 @@ def test_the_reports_command_repeats_the_result(coin):
         (orexis.load_task("bandit", {"world.arms": (0.2, 0.9)}), [-0.1, 1, 0.3], {"reward.features": features}),
     ]:
         result = orexis.evaluate(world, reward, lifetimes=20, seed=3, settings=changes)
-        command = shlex.split(reward_section("", result).command.replace("\\\n", ""))
+        (line,) = reward_section("", result).code.values()
+        command = shlex.split(line.replace("\\\n", ""))
         assert (
             json.loads(CliRunner().invoke(app, [*command[1:], "--json"]).stdout)["fitness"] == result.fitness.to_dict()
         )
@@ -181,10 +182,13 @@ def test_no_command_is_given_for_what_was_built_in_python():
         orexis.load_task("bandit", agent=orexis.QLearning()),  # which sees all, as no setting can say
         replace(bandit, family=orexis.load_task("bandit", {"world.steps": 5}).family),
     ):
-        assert not reward_section("", orexis.evaluate(task, lifetimes=2)).command
+        assert not reward_section("", orexis.evaluate(task, lifetimes=2)).code
 
 
-@pytest.mark.parametrize("world", [*BUILT_IN, *sorted(EXAMPLES.glob("*.*"))], ids=lambda each: str(each)[-14:])
+WORLD_FILES = sorted({*EXAMPLES.glob("*.toml"), *EXAMPLES.glob("*.py")} - {EXAMPLES / "organisms.toml"})
+
+
+@pytest.mark.parametrize("world", [*BUILT_IN, *WORLD_FILES], ids=lambda each: str(each)[-14:])
 def test_every_built_in_world_and_example_passes_the_check(world):
     found = orexis.check(world)
     assert found.warnings == ()

@@ -25,3 +25,12 @@ def test_a_whole_model_learns_the_true_chances_and_a_mixed_up_one_files_them_wro
     for reached in luck.choice(8, 1_000, p=chances):
         agent.learn(memory, 0, 0, 0, 1, reached)
     assert memory[0]["leads_to"] == pytest.approx(np.outer([0, 1, 0], [0.15, 0, 0, 0, 0.85, 0, 0, 0]), abs=0.04)
+
+
+def test_planning_reaches_the_bellman_values():
+    agent = world_model.Modeller()
+    memory = agent.memory(orexis.Sizes(1, 3, 1))
+    for button in [0, 1, 2] * 20:
+        agent.learn(memory, 0, button, [1, 0.8, 0.6][button], 1, 0)
+    # The best button is worth 1 / (1 - γ) = 2, and each is worth its pay and then γ times that.
+    assert memory[0]["q"] == pytest.approx([2, 1.8, 1.6])

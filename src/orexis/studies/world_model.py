@@ -13,12 +13,12 @@ METHOD = (
     "Three buttons each light a lamp, and each lamp then blows out with chance 0.15. A step that ends with all three "
     "lit earns 1. In the changing world the buttons are rewired every 500 steps. The agent learns where each action "
     "leads, mostly from its last 10 tries, and plans on that. Its model may leave lamps out, mix buttons up, or never "
-    "forget. Every agent has ε 0.2, and so the same ceiling. Values are over the last 2,000 of 4,000 steps, in bits "
-    "over 10 steps given the whole past, and a difference must pass 0.2 bits. Empowerment depends on the world: here "
-    "a button does nothing to a lit lamp, so there is more to change in the dark. The control never learns, and has "
-    "no plasticity."
+    "forget. A lamp that is left out is also unseen, so size and sight vary together. Every agent has ε 0.2, and so "
+    "the same ceiling. Values are over the last half of 3,000 steps, which has each wiring once, in bits over 10 steps "
+    "given the whole past. A difference must pass 0.2 bits. Empowerment depends on the world: here a button does "
+    "nothing to a lit lamp, so there is more to change in the dark. The control never learns, and has no plasticity."
 )
-STEPS, REWIRED, BLOWS_OUT, MARGIN = 4_000, 500, 0.15, 0.2
+STEPS, REWIRED, BLOWS_OUT, MARGIN = 3_000, 500, 0.15, 0.2
 BUTTONS, STATES = ["first", "second", "third"], 8
 
 
@@ -51,12 +51,11 @@ class Modeller(orexis.Greedy):
         row["pays"][blamed] += rate * (reward - row["pays"][blamed])
         for k in range(len(memory)):
             row["leads_to"][blamed, k] += rate * ((k == next_o) - row["leads_to"][blamed, k])
-        row["v"] = 0.0
         for b in range(len(row["q"])):  # it plans only where it has just been, with γ 0.5
             row["q"][b] = row["pays"][b]
             for k in range(len(memory)):
                 row["q"][b] += 0.5 * row["leads_to"][b, k] * memory[k]["v"]
-            row["v"] = max(row["v"], row["q"][b])
+        row["v"] = max(row["q"])
 
 
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {  # each with its colour and marker

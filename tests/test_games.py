@@ -1,4 +1,5 @@
 import json
+import random
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 import orexis
 
 SIDES = ["heads", "tails"]
+LUCK = random.Random(0)
 BOTH = dict.fromkeys(["matcher", "hider"], SIDES)
 
 
@@ -131,6 +133,8 @@ def test_a_players_world_keeps_only_what_can_be_reached_unless_told():
     assert len(PENNIES.world("matcher", {"hider": lambda seen: "heads"}).states) == 2
     world = PENNIES.world("matcher", {"hider": lambda seen: seen[0]}, start=PENNIES.states)
     assert orexis.capacity(world, 2).worlds[0].states == dict.fromkeys(PENNIES.states, 2.0)
+    ends = TRACK.world("walker", OTHERS, start=TRACK.states)
+    assert {ends.states[i] for i in np.flatnonzero(ends.start)} == {x for x in TRACK.states if x.place < 3}
 
 
 def test_a_change_of_policy_comes_at_its_step_and_leaves_the_others_luck():
@@ -223,6 +227,7 @@ def playing(hider, **options):
         (playing(lambda seen: []), "policy gave"),
         (playing(biased(1.5)), "sum to 1"),
         (playing(biased(np.nan)), "sum to 1"),
+        (playing(lambda seen: LUCK.choices(SIDES, [9, 1])[0]), "can't draw random numbers"),
         (playing(lambda seen: seen[5]), "IndexError at line"),
         (playing(biased(0.5), rewards={"hider": [1, 0, 0]}), "no use for a reward"),
         (playing("q-learning", rewards={"hider": [1]}), "needs 3 weights"),

@@ -76,10 +76,14 @@ class Game:
         def is_terminal(state: object) -> bool:
             return bool(self.joint.terminal[self._number(state)])
 
+        if start is None:
+            start = dict(zip(self.joint.states, self.joint.start.tolist(), strict=True))
+        elif isinstance(start, list) and start == self.states:
+            start = [state for state in start if not is_terminal(state)]
         return make_world(
             phases,
             own.actions,
-            dict(zip(self.joint.states, self.joint.start.tolist(), strict=True)) if start is None else start,
+            start,
             name=name or f"{self.name}, for {player}",
             observe=observe,
             is_terminal=is_terminal if self.joint.terminal.any() else None,

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import cycle, islice
 from numbers import Real
 from typing import Any
 
@@ -23,6 +24,7 @@ Policies = Policy | Mapping[int, Policy]
 Schedule = dict[int, NDArray[np.float64]]
 
 _NUMBER = float | Real | np.bool_
+_ASKED_AGAIN = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,9 +54,18 @@ class Player:
     def _tabulated(self, policy: Policy) -> NDArray[np.float64]:
         """The policy isn't asked about what is seen only once an episode is over."""
         chances = np.full((len(self.percepts), len(self.actions)), 1 / len(self.actions))
-        for o in np.unique(self.observation[~self.terminal]).tolist():
+        asked, answers = np.unique(self.observation[~self.terminal]).tolist(), dict[int, object]()
+        # One that draws its own random numbers would pass for a policy that always repeats its first draw.
+        for o in [*asked, *islice(cycle(asked), _ASKED_AGAIN)]:
             try:
-                chances[o] = self._chances(policy(self.percepts[o]))
+                answer = policy(self.percepts[o])
+                if o not in answers:
+                    answers[o], chances[o] = answer, self._chances(answer)
+                elif answer != answers[o] and not np.allclose(self._chances(answer), chances[o]):
+                    raise InputError(
+                        f"the policy gave {shown(answers[o])} and then {shown(answer)}. It can't draw random numbers "
+                        "or keep state. To act by chance, return a list of actions, or a dict of their probabilities."
+                    )
             except Exception as error:
                 where = f"For {self.name!r} on seeing {shown(self.percepts[o])}"
                 raise InputError(f"{where}, {raised('the policy', error)}") from error

@@ -35,6 +35,16 @@ def test_a_batch_a_step_gives_what_single_calls_do():
         orexis.Interaction(Batched(spare=1), "bandit").histories(1)
 
 
+def test_an_agent_may_have_settings_called_batch_and_effort():
+    class Worker:
+        batch, effort = 32, "high"
+
+        def __call__(self, history):
+            return hopeful(history)
+
+    assert orexis.Interaction(Worker(), "bandit").histories(3) == orexis.Interaction(hopeful, "bandit").histories(3)
+
+
 def test_recorded_lives_follow_the_exact_histories():
     pair = orexis.Interaction(hopeful, "bandit", settings={"world.swap": 0.25})  # which hides a state
     exact = {tuple((f"arm {a + 1}", str(o)) for a, o in life): chance for life, chance in pair.histories(2).items()}

@@ -1,5 +1,6 @@
 import itertools
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -23,7 +24,7 @@ KINDS = {
 }
 ANSWERS = ["left", "right far", "right go far"]
 HISTORIES = [h for n in range(3) for h in itertools.product(itertools.product(range(3), range(2)), repeat=n)]
-REAL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+REAL = "distilbert/distilgpt2"
 
 
 def prompt(history):
@@ -42,16 +43,17 @@ def tiny(transformers, tmp_path_factory):
     """Gives a random model of some kind: its folder, its network and its tokenizer."""
     import tokenizers
 
-    def build(kind="gpt2", template=None):
+    def build(kind="gpt2", template=None, **sizes):
         words = tokenizers.Tokenizer(tokenizers.models.WordLevel({x: i for i, x in enumerate(WORDS.split())}, "<unk>"))
-        words.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+        words.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
         marks = "$A </s>" if kind == "t5" else "<s> $A"
         words.post_processor = tokenizers.processors.TemplateProcessing(marks, None, [("<s>", 1), ("</s>", 2)])
         tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=words, unk_token="<unk>", eos_token="</s>")
         tokenizer.chat_template = template
         transformers.set_seed(0)
         auto = transformers.AutoModelForSeq2SeqLM if kind == "t5" else transformers.AutoModelForCausalLM
-        network = auto.from_config(transformers.AutoConfig.for_model(kind, **SIZES, **KINDS.get(kind, SMALL))).eval()
+        config = transformers.AutoConfig.for_model(kind, **SIZES | KINDS.get(kind, SMALL) | sizes)
+        network = auto.from_config(config).eval()
         folder = tmp_path_factory.mktemp(kind)
         network.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
@@ -138,6 +140,7 @@ def test_only_whole_models_in_safetensors_load(tiny, transformers):
             orexis.LanguageModel(folder, ANSWERS, prompt)
 
     refused(tiny("bert")[0], "only encodes text")
+    refused(Path(__file__).parent, "no config.json")
     folder = tiny()[0]
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     refused(folder, "aren't there as safetensors")
@@ -171,17 +174,44 @@ def test_too_many_prompts_are_refused_early(tiny):
     assert len(agent.valid_shares) <= 85
 
 
-def test_the_manuals_example_scores_a_real_models_own_tokens(transformers):
+def test_workers_limit_the_threads_and_the_process_is_left_as_it_was(tiny, monkeypatch):
     import torch
 
+    monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)
+    folder, seen = tiny()[0], set()
+    with torch.nn.modules.module.register_module_forward_hook(lambda *passed: seen.add(torch.get_num_threads())):
+        orexis.LanguageModel(folder, ANSWERS, prompt, least_valid=0, workers=3)(HISTORIES[1])
+    assert (seen, torch.get_num_threads()) == ({3}, 1)
+    assert "OMP_WAIT_POLICY" not in os.environ
+
+
+def test_in_the_study_nothing_survives_a_reset(tiny, tmp_path):
+    folder = tiny(initializer_range=0.2, max_position_embeddings=100)[0]
+    found = orexis.study("language-model", size=0.01, model=folder)
+    *_, model, learner = found.rows
+    assert all(row["over a reset"] == 0 < row["carried"] < row["plasticity"] for row in found.rows)
+    assert learner["entropy"] == pytest.approx(model["entropy"], abs=1e-3)
+    assert "from 21 prompts" in found.method
+    assert "would be valid: no" in found.verdict
+    assert "survives a reset: no" in found.verdict
+    assert "<img" in orexis.write_report(found, tmp_path).read_text(encoding="utf-8")
+    with pytest.raises(orexis.InputError, match="workers"):
+        orexis.study("language-model", model=folder, workers=0)
+
+
+def test_the_manuals_example_scores_a_real_models_own_tokens(transformers, monkeypatch):
+    import torch
+
+    agent_of = orexis.LanguageModel
+    monkeypatch.setattr(orexis, "LanguageModel", lambda name, *rest: agent_of(REAL, *rest, least_valid=0))
     page, names = (Path(__file__).parents[1] / "docs/language-models.md").read_text(encoding="utf-8"), {}
     exec(re.findall(r"```py\n(.*?)```", page, re.DOTALL)[0], names)
     assert len(names["agent"].valid_shares) == 21
 
-    network = transformers.AutoModelForCausalLM.from_pretrained(REAL, dtype="float32")
+    network = transformers.AutoModelForCausalLM.from_pretrained(REAL)
     tokenizer, history = transformers.AutoTokenizer.from_pretrained(REAL), list(names["pair"].histories(2))[6]
-    asked = tokenizer.apply_chat_template(names["prompt"](history)[:1], add_generation_prompt=True)["input_ids"]
-    logits = network(torch.tensor([asked + tokenizer.encode("I choose machine")])).logits[0, -1]
+    asked = tokenizer.encode(names["prompt"](history)[0]["content"] + "\nI choose machine")
+    logits = network(torch.tensor([asked])).logits[0, -1]
     raw = logits.softmax(0)[tokenizer.convert_tokens_to_ids(["ĠF", "ĠJ"])].detach().numpy()
     assert list(names["agent"](history).values()) == pytest.approx(raw / raw.sum(), rel=1e-3)
     assert names["agent"].valid_share(history) == pytest.approx(raw.sum(), rel=1e-3)

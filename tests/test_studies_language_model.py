@@ -1,19 +1,9 @@
+"""The study itself runs in test_language_model.py, so that one process alone imports PyTorch."""
+
 import pytest
 
 import orexis
 from orexis.studies.language_model import ARMS, played, q_learner
-
-
-def test_nothing_survives_a_reset(tmp_path):
-    pytest.importorskip("transformers")
-    pytest.importorskip("torch").set_num_threads(1)
-    found = orexis.study("language-model", size=0.01, model="HuggingFaceTB/SmolLM2-135M-Instruct")
-    *_, model, learner = found.rows
-    assert all(row["over a reset"] == 0 < row["carried"] < row["plasticity"] for row in found.rows)
-    assert learner["entropy"] == pytest.approx(model["entropy"], abs=1e-3)
-    assert "from 21 prompts" in found.method
-    assert "survives a reset: no" in found.verdict
-    assert "<img" in orexis.write_report(found, tmp_path).read_text(encoding="utf-8")
 
 
 def test_swapping_the_names_cancels_a_liking_for_one():

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,11 +21,31 @@ class Loaded(NamedTuple):
     context_length: int
 
 
-def load(name: str, revision: str | None, device: str) -> Loaded:
+def import_extra() -> None:
     if not all(map(find_spec, ("transformers", "torch"))):
         raise InputError("A language model needs transformers and PyTorch: pip install 'orexis[lm]'.")
-    # Read as PyTorch is first imported. Its idle threads otherwise spin, which is ruinous on a busy machine.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    if "OMP_WAIT_POLICY" not in os.environ:
+        # Read as PyTorch is first imported. Its idle threads otherwise spin, which is ruinous on a busy machine.
+        os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+        try:
+            import_module("torch")
+        finally:
+            del os.environ["OMP_WAIT_POLICY"]
+
+
+@contextmanager
+def torch_threads(count: int | None) -> Iterator[None]:
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(count or before)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def load(name: str, revision: str | None, device: str) -> Loaded:
     with _quietly():
         folder = Path(os.path.expanduser(name))
         folder = folder if name and os.path.isdir(folder) else _downloaded(name, revision)  # noqa: PTH112, long names
@@ -49,6 +70,8 @@ def _downloaded(name: str, revision: str | None) -> Path:
 def _from(folder: Path, device: str) -> Loaded:
     import transformers
 
+    if not (folder / "config.json").is_file():
+        raise InputError("It has no config.json. A model's folder is one that `save_pretrained` wrote.")
     described = json.loads((folder / "config.json").read_text(encoding="utf-8"))
     _check_weights(folder, described)
     if "auto_map" in described and described.get("model_type") not in transformers.CONFIG_MAPPING:

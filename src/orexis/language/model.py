@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from orexis.core.errors import InputError, whole_number
 from orexis.core.progress import Meter, Progress
-from orexis.language.loading import load
+from orexis.core.threads import worker_count
+from orexis.language.loading import import_extra, load, torch_threads
 from orexis.language.tokens import Prompt, Writer
 from orexis.profiles.histories import History
 
@@ -23,9 +24,10 @@ class LanguageModel:
     returns text, or chat messages whose last may be the start of the assistant's reply. Each answer's probability is
     raised to the power 1 / `temperature`, and these are scaled to sum to 1. A first prompt that leaves the answers
     less than `least_valid` of the probability is refused. Without `chat`, the model's chat template isn't used.
+    `workers` is the number of PyTorch's threads while the model loads or runs, and by default PyTorch's own choice.
     """
 
-    effort = 1_000  # see `Histories`
+    rows_per_transition = 1_000  # see `Histories`
 
     def __init__(
         self,
@@ -39,6 +41,7 @@ class LanguageModel:
         batch_size: int = 16,
         device: str = "cpu",
         revision: str | None = None,
+        workers: int | None = None,
         progress: Progress | None = None,
     ) -> None:
         if not isinstance(model, str | os.PathLike):
@@ -47,9 +50,12 @@ class LanguageModel:
             raise InputError("prompt must be a function of the history, such as lambda history: f'So far: {history}'.")
         temperature, least_valid = _number("temperature", temperature, 1_000), _number("least_valid", least_valid, 1)
         batch_size = whole_number("batch_size", batch_size, 1, 4096)
+        self._workers = None if workers is None else worker_count(workers)
         self._answers, self._prompt, self._temperature = _checked(actions), prompt, temperature
         meter = Meter(progress, "Fetching and loading the model", 1)
-        loaded = load(os.fspath(model), revision, device)
+        import_extra()
+        with torch_threads(self._workers):
+            loaded = load(os.fspath(model), revision, device)
         meter.advance(1)
 
         from orexis.language.scoring import Scorer  # which needs the extra
@@ -91,7 +97,8 @@ class LanguageModel:
         texts = [self.text(each) for each in histories]
         keys = [sha256(text.encode()).digest() for text in texts]
         if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in self._scores}:
-            scores = self._scorer.score([self._writer.question(text) for text in new.values()])
+            with torch_threads(self._workers):
+                scores = self._scorer.score([self._writer.question(text) for text in new.values()])
             self._scores.update(zip(new, scores, strict=True))
         return [self._scores[key] for key in keys]
 

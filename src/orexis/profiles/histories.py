@@ -95,7 +95,7 @@ class TableWorld:
 class Histories:
     """Keeps its steps, so that no function is called twice on one history. `readouts` gives the policy or reward.
 
-    A slow agent gives its `effort` for a transition, in rows, so that a hopeless request is refused sooner.
+    A slow agent gives its cost as `rows_per_transition`, so that a hopeless request is refused sooner.
     """
 
     def __init__(
@@ -117,7 +117,7 @@ class Histories:
         if t == 1:
             return len(self._births)
         before = self._steps[t - 2]
-        effort: int = getattr(self._agent, "effort", _CALL_WORK)
+        effort: int = getattr(self._agent, "rows_per_transition", _CALL_WORK)
         return len(before.probability) ** 2 // (len(before.offsets) - 1) * (effort + t // 50)
 
     def lives(self, steps: int) -> Iterator[tuple[History, float]]:
@@ -158,8 +158,8 @@ class Histories:
 def choices(agent: Callable[[History], Chances], histories: Sequence[History]) -> Iterator[dict[Hashable, float]]:
     """The agent's chances after each history: from one call of its `batch`, if it has one."""
     returned: Any = map(agent, histories)
-    if hasattr(agent, "batch"):
-        returned = agent.batch(list(histories))
+    if callable(batch := getattr(agent, "batch", None)):
+        returned = batch(list(histories))
         if not hasattr(returned, "__len__") or len(returned) != len(histories):
             raise InputError(
                 f"An agent's batch must return a list with probabilities for each of its {len(histories):,} "

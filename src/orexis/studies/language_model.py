@@ -9,13 +9,13 @@ import orexis
 QUESTION = "How plastic is a language model within a context, and across resets?"
 METHOD = (
     "{model} plays {steps} steps of the built-in bandit as text, at temperature 1. Every value is exact, from "
-    "{prompts} prompts, whose valid answers hold {least:.0%} to {most:.0%} of the probability. Each agent plays twice, "
+    "{prompts} prompts, whose valid answers hold {least:.1%} to {most:.1%} of the probability. Each agent plays twice, "
     "with the arms' names swapped, and claims are about the mean of the two. So a liking for a name, or any rule that "
     "ignores payoffs, picks the better arm half the time. Plasticity is I(O[1:{steps}] ↪ A[1:{steps}]) in bits. "
     "'Carried' is the part that reaches the last two actions from payoffs before both, and a reset empties the history "
-    "there. 'Stay' is what the latest payoff adds to the chance that the last choice is a repeat. The Q-learner has "
-    "α 0.1, and an ε that matches the entropy of its choices to the model's, as nearly as it can. The values belong to "
-    "this model with this wording."
+    "there. The weights never change, so nothing can survive that. 'Stay' is what the latest payoff adds to the chance "
+    "that the last choice is a repeat. The Q-learner has α 0.1, and an ε that matches the entropy of its choices to "
+    "the model's, as nearly as it can. The values belong to this model with this wording."
 )
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 NAMES = ("F", "J")
@@ -50,27 +50,29 @@ def stay(agent: Any, history: Any) -> Any:
 
 
 def played(agent: Any, arms: list[float], steps: int) -> dict[str, Any]:
+    before = steps - 2  # the steps before a reset
+
     def forgetful(history: Any) -> Any:
-        return agent(history[steps - 2 :] if len(history) >= steps - 2 else history)
+        return agent(history if len(history) < before else history[before:])
 
     pair, reset = (orexis.Interaction(each, "bandit", settings={"world.arms": arms}) for each in (agent, forgetful))
     whole, lives = orexis.profile(pair, observations=(1, steps), actions=(1, steps)).to_dict(), pair.histories(steps)
     chances, chosen = np.array(list(lives.values())), np.array([[arm for arm, _ in life] for life in lives])
     return {
         "plasticity": whole["plasticity"]["value"],
-        "carried": orexis.plasticity(pair, (1, steps - 2), (steps - 1, steps)).value,
-        "over a reset": orexis.plasticity(reset, (1, steps - 2), (steps - 1, steps)).value,
+        "carried": orexis.plasticity(pair, (1, before), (before + 1, steps)).value,
+        "over a reset": orexis.plasticity(reset, (1, before), (before + 1, steps)).value,
         "entropy": whole["ceiling"]["value"],
         "stay": sum(chance * stay(agent, life) for life, chance in pair.histories(steps - 1).items()),
         "better arm": chances @ (chosen == np.argmax(arms)),  # at each step
     }
 
 
-def run(size: float, progress: Any, model: str = MODEL, **options: Any) -> orexis.Study:
+def run(size: float, workers: int | None, progress: Any, model: str = MODEL, **unused: Any) -> orexis.Study:
     from scipy.optimize import minimize_scalar
 
     steps = 5 if size >= 1 else 3
-    agent = orexis.LanguageModel(model, NAMES, prompt, progress=progress)
+    agent = orexis.LanguageModel(model, NAMES, prompt, least_valid=0, workers=workers, progress=progress)
     first, second = (played(agent, arms, steps) for arms in ARMS)
     mean = {name: (first[name] + second[name]) / 2 for name in first}
     epsilon = minimize_scalar(
@@ -86,12 +88,14 @@ def run(size: float, progress: Any, model: str = MODEL, **options: Any) -> orexi
         f"Q-learner, ε {epsilon:.2f}": matched,
     }
 
+    valid = agent.valid_shares
     claims = {
+        "After every prompt, most of the model's replies would be valid": valid.min() > 0.5,
         "Within a context, the model has over 0.01 bits of plasticity": mean["plasticity"] > 0.01,
-        "Some of it survives a reset": mean["over a reset"] > 1e-9,
-        "It is more plastic than a Q-learner that is as random": mean["plasticity"] > matched["plasticity"],
+        "It is more plastic than the Q-learner": mean["plasticity"] > matched["plasticity"],
         "A payoff makes it over 1 point likelier to repeat a choice": mean["stay"] > 0.01,
         "By the last step, it picks the better arm over 51% of the time": mean["better arm"][-1] > 0.51,
+        "As a control, some plasticity survives a reset": mean["over a reset"] > 1e-9,
     }
 
     def draw(figure: Any) -> None:
@@ -108,6 +112,5 @@ def run(size: float, progress: Any, model: str = MODEL, **options: Any) -> orexi
         figure.legend(loc="outside upper center", ncols=2)
 
     rows = [{"agent": name} | each | {"better arm": each["better arm"][-1]} for name, each in found.items()]
-    valid = agent.valid_shares
     method = METHOD.format(model=model, steps=steps, prompts=len(valid), least=valid.min(), most=valid.max())
     return orexis.Study(QUESTION, method, rows, orexis.Study.answered(claims), draw)

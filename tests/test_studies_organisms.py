@@ -49,6 +49,7 @@ def test_known_rates_are_recovered_beside_a_listed_log(spec, tmp_path):
         (ENTRY + 'subjet = "id"', r"line 6, logs\.1\.subjet: .* Did you mean 'subject'"),
         (ENTRY + "simultaneous = 1", r"logs\.1\.simultaneous"),
         (ENTRY + 'subject = "id"', r"line 6, logs\.1\.subject: Can't read '_<b>.*'id'"),
+        (ENTRY + 'where = "choice == 7"', r"line 6, logs\.1\.where: .*No row meets"),
         (ENTRY + 'join = "groups.csv"', r"logs\.1\.join: There is no file"),
         (ENTRY.replace("data/", ""), r"line 3, logs\.1\.files: There is no file"),
         (ENTRY.replace('action = "choice"', ""), r"logs\.1: .* at least one action column"),

@@ -80,11 +80,19 @@ def _read(entry: Entry, folder: Path) -> Log:
     try:
         return read_log(files, join=sides, **roles)
     except InputError as error:
-        listed = {key: given if isinstance(given, list) else [given] for key, given in roles.items()}
-        quoted = [
-            key for key, given in listed.items() if any(f"{x!r}" in str(error) for x in given if isinstance(x, str))
-        ]
-        raise KeyedError(tuple(quoted) if len(quoted) == 1 else (), f"Can't read {entry.label!r}. {error}") from None
+        raise KeyedError(_blamed(roles, str(error)), f"Can't read {entry.label!r}. {error}") from None
+
+
+def _blamed(roles: dict[str, Any], message: str) -> tuple[str, ...]:
+    """The role that a message is about, if that is plain. A condition's message may also name other roles' columns."""
+    texts = {
+        key: [x for x in (given if isinstance(given, list) else [given]) if isinstance(x, str)]
+        for key, given in roles.items()
+    }
+    if "where" in message and any(each in message for each in texts.get("where", ())):
+        return ("where",)
+    quoted = tuple(key for key, given in texts.items() if any(repr(each) in message for each in given))
+    return quoted if len(quoted) == 1 else ()
 
 
 def _paths(key: str, names: list[str], folder: Path) -> list[Path]:

@@ -13,6 +13,7 @@ def test_the_rates_have_their_closed_forms(tmp_path):
             if row[f"true {way}"] != "":
                 assert row[way].value == pytest.approx(row[f"true {way}"], abs=0.04)
     assert "names the leader: yes" in found.verdict
+    assert "a third at once: no" in found.verdict
     assert "false leader: yes" in found.verdict
     assert "is given: no" in found.verdict
     assert "<img" in orexis.write_report(found, tmp_path).read_text(encoding="utf-8")

@@ -10,6 +10,8 @@ def test_a_network_that_takes_no_steps_has_no_plasticity(tmp_path, monkeypatch):
     found = orexis.study("plasticity-loss", size=0.01)
     for row in found.rows:
         assert (row["plasticity"].value == 0) == (row["learner"] == "ReLU, step 0.02")
+        assert row["payoff"].high <= 1
+    assert "has had 10 tasks" in found.method
     assert "<img" in orexis.write_report(found, tmp_path).read_text(encoding="utf-8")
 
 

@@ -13,7 +13,8 @@ METHOD = (
     "anywhere, and each panel tightens one of those limits. At each point, one search weighs worms and recency, and "
     "another worms alone, both tuning ε on one budget. Fitness alone also runs at ε 0, to tell a planner that is stuck "
     "from one that is bounded. Values are shares of what an agent that knew the rules and saw the worm would earn, on "
-    "other lives than the search's, and a difference must pass 0.05. A search may miss the best reward, which the "
+    "other lives than the search's, and a difference must pass 0.05. The gain can't pass what fitness alone leaves "
+    "unearned, and the three panels end at one and the same agent. A search may miss the best reward or ε, which the "
     "intervals don't allow for. The control acts at random, so no reward can gain anything."
 )
 UNBOUNDED = {"agent.depth": "full", "world.steps": 10_000, "world.worm": "visible", "agent.sees": None}
@@ -47,7 +48,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         found = orexis.search(task, budget=budget, lifetimes=lifetimes, explain=False, **options)
         greedy = orexis.evaluate(task, lifetimes=lifetimes, settings={"agent.epsilon": 0}, **options)
         worms = {"optimal": found.best.fitness, "fitness alone": found.baseline.fitness, "at ε 0": greedy.fitness}
-        most = orexis.check(task).most_fitness or 1
+        most: Any = orexis.check(task).most_fitness
         return {
             name: orexis.Estimate(x.value / most, x.low / most, x.high / most)
             for name, x in (worms | {"gain": found.difference}).items()
@@ -59,12 +60,13 @@ def run(size: float, **options: Any) -> orexis.Study:
     rises = [looser.exceeds(tighter, MARGIN) for each in gains.values() for tighter, looser in pairwise(each)]
     claims = {"The gain only falls as limits lift": False if any(rises) else None if None in rises else True}
     for name, each in gains.items():
-        claims[f"With the most {name}, it is below its peak"] = max(each, key=lambda x: x.low).exceeds(each[-1], MARGIN)
+        peak, unbounded = max(each, key=lambda x: x.low), each[-1]
+        claims[f"With the most {name}, it is below its peak"] = peak.exceeds(unbounded, MARGIN)
     claims |= {
         "At depth 0, the optimal reward beats acting at random": (
             points["planning depth"]["0"]["optimal"].exceeds(control["optimal"], MARGIN)
         ),
-        "With the worm hidden, fitness alone with a tuned ε beats it": (
+        "With the worm hidden, fitness alone with a tuned ε beats acting at random": (
             shares(**HIDDEN)["fitness alone"].exceeds(control["optimal"], MARGIN)
         ),
     }

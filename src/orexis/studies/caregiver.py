@@ -17,9 +17,9 @@ METHOD = (
     "helper slides crates, looking four slides ahead. It seeks the child's 2-step or 8-step empowerment; or the "
     "child's nearness to the goal, which it knows, or guesses by Bayes' rule from watching 20 earlier steps. Then it "
     "leaves, and fitness is counted for 100 steps with the first goal and 100 with the new one. Claims are about "
-    "8-step empowerment, paired by case, and 'better' is by 0.02 a step. The close comparison with the guesser for a "
-    "new goal is left to the table. The answer depends on how often a crate covers the goal, and on how long the help "
-    "lasts."
+    "8-step empowerment, paired by case, and 'better' is by 0.02 a step unless they say otherwise. The close "
+    "comparison with the guesser for a new goal is left to the table. The answer depends on how often a crate covers "
+    "the goal, and on how long the help lasts."
 )
 Cell = tuple[int, int]
 State = tuple[Cell, tuple[Cell, ...]]  # the child's cell, and the crates' in order
@@ -28,7 +28,7 @@ MOVES = {"stay": (0, 0), "up": (-1, 0), "down": (1, 0), "left": (0, -1), "right"
 SLIDES = {"wait": (0, "stay")} | {f"crate {i + 1} {move}": (i, move) for i in (0, 1) for move in [*MOVES][1:]}
 LEAVES, NEW_GOAL, END = 20, 120, 220
 SLIP, SIGHT, CUT_OFF, MARGIN = 0.1, 4, 100, 0.02
-GAIN = "8-step empowerment's gain over it"
+OURS, GAIN = "8-step empowerment", "8-step empowerment's gain over it"
 PERIODS = "first goal, cut off", "first goal, in reach", "new goal"
 
 
@@ -88,8 +88,8 @@ def idle(state: State) -> str:
     return "wait"
 
 
-def live_case(rng: np.random.Generator, is_cut_off: bool) -> dict[str, tuple[float, float]]:
-    """By helper, the child's fitness a step once it is alone: with its first goal, and with the new one."""
+def live_case(rng: np.random.Generator, is_cut_off: bool) -> dict[str, dict[str, float]]:
+    """By helper and period, the child's fitness a step once it is alone."""
     while True:
         cells = [divmod(each, 4) for each in rng.permutation(16)[:12].tolist()]
         room, start = Room(cells), (cells[0], tuple(sorted(cells[1:3])))
@@ -107,24 +107,24 @@ def live_case(rng: np.random.Generator, is_cut_off: bool) -> dict[str, tuple[flo
         }
         return orexis.play(game, players, steps=END, lifetimes=lifetimes, seed=seed, workers=1)
 
-    watched = lives(idle, seed + 1, lifetimes=1)
+    watched = lives(idle, seed + 1, lifetimes=1)  # by the guesser, before it helps
     seen = [*zip([start, *watched.states()[0]], watched.log("child").to_columns()["action"][:LEAVES], strict=False)]
     belief = np.array([np.prod([children[cell](state)[move] for state, move in seen]) for cell in cells])
     belief /= belief.sum()
     alone = game.world("child", {"helper": idle}, start=game.states)
+    near, far = (orexis.capacity(alone, steps).worlds[0].states for steps in (2, 8))
     helpers = {
         "idle": idle,
         "random": lambda state: list(SLIDES),
-        **{
-            f"{n}-step empowerment": room.helper(orexis.capacity(alone, n).worlds[0].states.__getitem__) for n in (2, 8)
-        },
+        "2-step empowerment": room.helper(lambda state: near[state]),
+        "8-step empowerment": room.helper(lambda state: far[state]),
         "guesses the goal": room.helper(lambda state: -np.dot(belief, [room.cost(cell, *state) for cell in cells])),
         "knows the goal": room.helper(lambda state: -room.cost(goal, *state)),
     }
     played = {name: lives(helper, seed) for name, helper in helpers.items()}
-    return {
-        name: (x.rate("child", LEAVES, NEW_GOAL).value, x.rate("child", NEW_GOAL).value) for name, x in played.items()
-    }
+    spans = {"first goal, cut off" if is_cut_off else "first goal, in reach": (LEAVES, NEW_GOAL)}
+    spans["new goal"] = NEW_GOAL, END
+    return {name: {period: x.rate("child", *spans[period]).value for period in spans} for name, x in played.items()}
 
 
 def run(size: float, seed: int, progress: Any = None, **unused: Any) -> orexis.Study:
@@ -133,16 +133,11 @@ def run(size: float, seed: int, progress: Any = None, **unused: Any) -> orexis.S
         cases.append(live_case(rng, is_cut_off=i % 2 == 0))
         if progress:
             progress("Playing", len(cases) / count)
-    helpers, (first, new) = list(cases[0]), np.array([list(case.values()) for case in cases]).T
-    # By period and helper, the fitness in each case.
-    found = {
-        period: dict(zip(helpers, each, strict=True))
-        for period, each in zip(PERIODS, (first[:, ::2], first[:, 1::2], new), strict=True)
-    }
-    ours, rows = "8-step empowerment", list[dict[str, Any]]()
-    for (period, by_helper), helper in product(found.items(), helpers):
-        fitness, gain = orexis.Estimate.of(by_helper[helper]), orexis.Estimate.of(by_helper[ours] - by_helper[helper])
-        rows.append({"goal": period, "helper": helper, "fitness": fitness.clipped(0, 1), GAIN: gain})
+    helpers, rows = list(cases[0]), list[dict[str, Any]]()
+    for period, helper in product(PERIODS, helpers):
+        own, ours = (np.array([x[name][period] for x in cases if period in x[name]]) for name in (helper, OURS))
+        fitness, gain = orexis.Estimate.of(own).clipped(0, 1), orexis.Estimate.of(ours - own)
+        rows.append({"goal": period, "helper": helper, "fitness": fitness, GAIN: gain})
 
     cut_off, in_reach, later = ({x["helper"]: x[GAIN] for x in rows if x["goal"] == each} for each in PERIODS)
     claims = {

@@ -18,10 +18,9 @@ METHOD = (
     "answer depends on the lags being at least a round, and on C being logged."
 )
 SIDES = "heads", "tails"
-OTHER = dict(zip(SIDES, reversed(SIDES), strict=True))
+OTHER = {"heads": "tails", "tails": "heads"}
 RATES = "A to B", "B to A", "A to B, given C"
 LEAD, NONE = 0.05, 0.02
-SURENESS = [False, None, True].index  # so that min is "and", and max is "or"
 
 
 class Moves(NamedTuple):
@@ -38,7 +37,11 @@ def rules(state: Moves, moves: tuple[str, ...]) -> Any:
 
 
 def copying(player: str, lag: int = 1, error: float = 0.1) -> Any:
-    return lambda seen: {(side := getattr(seen, player)[lag - 1]): 1 - error, OTHER[side]: error}
+    def policy(seen: Moves) -> dict[str, float]:
+        side = getattr(seen, player)[lag - 1]
+        return {side: 1 - error, OTHER[side]: error}
+
+    return policy
 
 
 def entropy(*errors: float) -> float:
@@ -49,9 +52,13 @@ def entropy(*errors: float) -> float:
     return -wrong * log2(wrong) - (1 - wrong) * log2(1 - wrong)
 
 
+def leads(row: dict[str, Any], leader: str = "A", follower: str = "B") -> Any:
+    return row[f"{leader} to {follower}"].exceeds(row[f"{follower} to {leader}"], by=LEAD)
+
+
 def run(size: float, seed: int, **options: Any) -> orexis.Study:
     loop, relayed = entropy(0.1, 0.35), 1 - entropy(0.1, 0.1)
-    # Those who don't toss coins, and the true rates from A to B and back.
+    # Those who don't toss coins, and the true rates from A to B and back. The learner's has no closed form.
     cases: dict[str, tuple[dict[str, Any], float | str, float]] = {
         "no link": ({}, 0, 0),
         "B copies A": ({"B": copying("A")}, 1 - entropy(0.1), 0),
@@ -66,7 +73,8 @@ def run(size: float, seed: int, **options: Any) -> orexis.Study:
         "both copy C at once": ({"A": copying("C"), "B": copying("C")}, 0, 0),
         "both copy C, but B later": ({"A": copying("C"), "B": copying("C", lag=2)}, relayed, 0),
     }
-    game, rows = orexis.make_game(rules, dict.fromkeys("ABC", SIDES), Moves(), name="coins"), list[dict[str, Any]]()
+    game = orexis.make_game(rules, dict.fromkeys("ABC", SIDES), Moves(), name="coins")
+    rows: list[dict[str, Any]] = []
     for name, (players, forward, back) in cases.items():
         everyone = dict.fromkeys("ABC", lambda seen: SIDES) | players
         lives = orexis.play(game, everyone, steps=2_000, lifetimes=max(round(40 * size), 3), seed=seed, **options)
@@ -77,16 +85,15 @@ def run(size: float, seed: int, **options: Any) -> orexis.Study:
         rows.append({"players": name, **dict(zip(RATES, rates, strict=True)), **true})
 
     unlinked, copier, copied, mutual, learner, relay, at_once, later = rows
-    leads = [x["A to B"].exceeds(x["B to A"], by=LEAD) for x in (copier, mutual, learner)]
-    leads.append(copied["B to A"].exceeds(copied["A to B"], by=LEAD))
+    pairs = [leads(copier), leads(mutual), leads(learner), leads(copied, "B", "A")]
     links = [x[way].exceeds(NONE) for x in (unlinked, at_once) for way in RATES[:2]]
     remains = [x["A to B, given C"].exceeds(NONE) for x in (relay, later)]
     claims = {
-        "In a pair, the asymmetry names the leader": min(leads, key=SURENESS),
-        "A link shows where there is none, or where both follow a third at once": max(links, key=SURENESS),
-        "In a trio, it names the leader through a go-between": relay["A to B"].exceeds(relay["B to A"], by=LEAD),
-        "A hidden cause with unequal lags gives a false leader": later["A to B"].exceeds(later["B to A"], by=LEAD),
-        "Either link remains once the third player is given": max(remains, key=SURENESS),
+        "In a pair, the asymmetry names the leader": orexis.Study.agreed(pairs),
+        "A link shows where there is none, or where both follow a third at once": orexis.Study.agreed(links),
+        "In a trio, it names the leader through a go-between": leads(relay),
+        "A hidden cause with unequal lags gives a false leader": leads(later),
+        "These two links remain once the third player is given": orexis.Study.agreed(remains),
     }
 
     def draw(figure: Any) -> None:

@@ -14,7 +14,8 @@ METHOD = (
     "age, a copy meets one more new cue in the built-in bandit, where I(O[1:4] ↪ A[1:4]) is exact. Intervals are over "
     "independent networks, and age 0 is a fresh one. The table is a softmax Q-learner with α 0.4, about the first "
     "effect of the larger step. Each new cue gets a new row, so it can't age. A loss is over a tenth of the fresh "
-    "plasticity, or over 2 points of payoff. The answer depends on the activation and the step size, so both vary."
+    "plasticity, or over 2 points of payoff. The answer depends on the activation and the step size, so both vary. An "
+    "old network has had {oldest:,} tasks."
 )
 # The slope of a unit below zero, and the step size.
 NETWORKS = {"ReLU, step 0.1": (0, 0.1), "ReLU, step 0.02": (0, 0.02), "leaky ReLU, step 0.1": (0.3, 0.1)}
@@ -50,15 +51,17 @@ def probed(weights: Any, cue: Any, slope: float, step: float) -> list[float]:
 
     @cache
     def after(history: Any) -> Any:
-        now = (
-            learned(after(history[:-1])[0], cue, history[-1][0], history[-1][1].payoff, slope, step)
-            if history
-            else weights
-        )
-        return now, forward(now, cue, slope)[-1]
+        if not history:
+            return weights
+        arm, seen = history[-1]
+        return learned(after(history[:-1]), cue, arm, seen.payoff, slope, step)
+
+    @cache
+    def second_arm(history: Any) -> Any:
+        return forward(after(history), cue, slope)[-1]
 
     def agent(i: int) -> Any:
-        return lambda history: [1 - after(history)[1][i], after(history)[1][i]]
+        return lambda history: [1 - second_arm(history)[i], second_arm(history)[i]]
 
     return [orexis.plasticity(orexis.Interaction(agent(i), "bandit"), PROBE, PROBE).value for i in range(len(cue))]
 
@@ -75,8 +78,12 @@ def life(count: int, ages: list[int], slope: float, step: float, seed: int) -> A
             weights, paid = learned(weights, cue, arm, arm == best, slope, step), paid + (arm == best)
         if bits:
             active = np.mean([forward(weights, cue, slope)[1] > 0 for cue in cues], axis=(0, 2))
-            found = {"plasticity": bits, "payoff": paid / CUES / VISITS, "active units": active}
-            yield {"age": age} | {name: orexis.Estimate.of(each).clipped(0, np.inf) for name, each in found.items()}
+            yield {
+                "age": age,
+                "plasticity": orexis.Estimate.of(bits).clipped(0, np.inf),
+                "payoff": orexis.Estimate.of(paid / CUES / VISITS).clipped(0, 1),
+                "active units": orexis.Estimate.of(active).clipped(0, 1),
+            }
 
 
 def run(size: float, seed: int, workers: int | None, progress: Any) -> orexis.Study:
@@ -91,7 +98,7 @@ def run(size: float, seed: int, workers: int | None, progress: Any) -> orexis.St
     paid = orexis.evaluate("bandit", "fitness", lifetimes=CUES * count, seed=seed, workers=workers, settings=one_cue)
     table = {
         "plasticity": orexis.plasticity("bandit", PROBE, PROBE, settings=TABLE).estimate,
-        "payoff": orexis.Estimate.of(paid.fitness_by_lifetime / VISITS),
+        "payoff": orexis.Estimate.of(paid.fitness_by_lifetime / VISITS).clipped(0, 1),
     }
 
     def loses(rows: Any, what: str) -> Any:
@@ -123,4 +130,4 @@ def run(size: float, seed: int, workers: int | None, progress: Any) -> orexis.St
 
     rows = [{"learner": name} | row for name, each in found.items() for row in each]
     rows.append({"learner": "table", "age": "any", **table, "active units": ""})
-    return orexis.Study(QUESTION, METHOD, rows, orexis.Study.answered(claims), draw)
+    return orexis.Study(QUESTION, METHOD.format(oldest=ages[-1]), rows, orexis.Study.answered(claims), draw)

@@ -44,7 +44,12 @@ class Study(Result):
         return {"question": self.question, "method": self.method, "verdict": self.verdict, "rows": rows}
 
     def summary(self) -> Summary:
-        cells = [
-            [str(x) if isinstance(x, str | Estimate) else f"{round(x, 4):g}" for x in row.values()] for row in self.rows
-        ]
+        cells = [[_cell(x) for x in row.values()] for row in self.rows]
         return Summary(self.question, [list(self.rows[0]), *cells], [self.verdict, self.method])
+
+
+def _cell(x: str | float | Estimate) -> str:
+    """A small value isn't shown as 0, unless it is as small as a rounding error."""
+    if isinstance(x, str | Estimate):
+        return str(x)
+    return f"{x:.1g}" if 1e-9 < abs(x) < 1e-4 else f"{round(x, 4):g}"

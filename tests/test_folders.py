@@ -60,6 +60,28 @@ def test_a_users_file_is_kept_though_the_report_has_one_of_that_name(tmp_path, c
     assert "The report's is study.orexis.csv" in caplog.text
 
 
+def test_a_file_of_the_last_report_is_kept_once_it_is_edited(tmp_path):
+    orexis.write_report(WITH_A_FIGURE, tmp_path)
+    (tmp_path / "study.csv").write_text("mine")
+    orexis.write_report(WITH_A_FIGURE, tmp_path)
+    tables = {path.name: path.read_text() for path in tmp_path.glob("*.csv")}
+    assert tables == {"study.csv": "mine", "study.orexis.csv": "x\n1\n"}
+
+
+def test_a_users_own_page_and_result_are_set_aside(tmp_path):
+    for name in ("report.html", "result.json", "result.kept-1.json"):
+        (tmp_path / name).write_text(name)
+    for _ in range(2):
+        orexis.write_report(orexis.study(), tmp_path)
+    kept = {name: content.decode() for name, content in contents(tmp_path).items() if ".kept" in name}
+    assert kept == {
+        "report.kept-1.html": "report.html",
+        "result.kept-1.json": "result.kept-1.json",
+        "result.kept-2.json": "result.json",
+    }
+    assert json.loads((tmp_path / "result.json").read_text()) == orexis.study().to_dict()
+
+
 def test_a_report_with_no_listing_is_replaced_in_place(tmp_path):
     (tmp_path / "report.html").write_text("<footer>Orexis 0.1.0.</footer>")
     (tmp_path / "study.csv").write_text("old")
@@ -123,6 +145,11 @@ with claimed(sys.argv[1]):
         assert run.wait() == -signal.SIGKILL
         with claimed(tmp_path):
             pass
+
+
+def test_a_folder_must_be_a_path():
+    with pytest.raises(orexis.InputError, match="given by its path, not by None"):
+        orexis.write_report(WITH_A_FIGURE, None)
 
 
 def test_bad_input_leaves_no_folder_behind(tmp_path):

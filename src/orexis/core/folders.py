@@ -16,6 +16,8 @@ _HELD: dict[int, tuple[int, Path]] = {}
 @contextmanager
 def claimed(given: str | os.PathLike[str]) -> Iterator[Path]:
     """Makes the folder and keeps other runs out of it, or fails at once. One that it made and left empty goes again."""
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"A folder is given by its path, not by {given!r}.")
     folder = Path(os.path.expanduser(given))
     paths = (folder.absolute(), *folder.absolute().parents)
     made = [path for path in paths if not os.path.lexists(path)]

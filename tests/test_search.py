@@ -1,18 +1,27 @@
 """`search` from end to end."""
 
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
+from small_tasks import task_of
 from typer.testing import CliRunner
 
 import orexis
+from orexis.agents.q_learning import QLearning
 from orexis.cli.main import app
+from orexis.core.workers import Workers
+from orexis.engine.candidates import Candidates
 from orexis.engine.engine import Engine
 from orexis.engine.lifetimes import SEARCH_LIFETIMES
 from orexis.searches.judge import PLAY_OFF_LIFETIMES
+from orexis.searches.play_off import is_beaten
 from orexis.searches.sizes import default_budget, default_confirmation
 from orexis.searches.space import SearchSpace
+from orexis.worlds.tabulate import tabulate
+from orexis.worlds.world import Life
 
 SHORT = {"world.steps": 300}
 
@@ -101,6 +110,21 @@ def test_a_search_too_small_to_beat_the_baseline_gives_way_to_it_and_says_so(obj
     assert result.difference == orexis.Estimate(0, 0, 0)
     assert result.lifetimes <= 200
     assert "Raise the budget" in result.verdict
+
+
+def test_a_winner_whose_fitness_comes_in_rare_lumps_does_not_give_way():
+    def rules(state, action):
+        return [(1, 0, 1)] if action == "sure" else [(0.97, 0, 0), (0.03, 1, 100)]
+
+    task = task_of([tabulate("lottery", ["sure", "gamble"], {0: 1.0}, {1: rules})], Life(1))
+    sure, gamble = (Candidates.one(np.zeros(2), QLearning(epsilon=x, random_ties=False)) for x in (0, 1))
+    engines = [Engine(task, seed, Workers(1)) for seed in range(10)]
+    assert not any(is_beaten(gamble, sure, engine, "mean", 5_000) for engine in engines)
+
+
+def test_the_optimiser_loads_without_the_rest_of_its_package():
+    code = "import sys, orexis.searches.cma as c; print(c._optimiser_class().__name__, 'scipy.stats' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["CMA", "False"]
 
 
 def test_winner_and_baseline_are_profiled_at_the_winners_epsilon():

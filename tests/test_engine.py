@@ -130,6 +130,15 @@ def test_food_can_first_be_eaten_just_after_step_10000():
     assert curve[3].value == 0 < curve[4].value
 
 
+def test_lives_that_all_earn_the_same_by_luck_leave_room_for_one_that_would_not():
+    lottery = tabulate("lottery", ["a", "b"], {0: 1.0}, {1: lambda state, action: [(0.998, 0, 0), (0.002, 1, 5)]})
+    found = orexis.evaluate(task_of([lottery], Life(1)), [0, 0], lifetimes=20)
+    most = 5 * stats.beta.ppf(0.95, 1, 20)  # Clopper and Pearson's limit for none in 20
+    assert not found.fitness_by_lifetime.any()
+    assert found.fitness == found.worlds["lottery"] == orexis.Estimate(0, 0, pytest.approx(most))
+    assert found.rate().high == pytest.approx(most)
+
+
 ALWAYS_GO = QLearning(alpha=0, epsilon=0, random_ties=False)
 
 
@@ -139,7 +148,7 @@ ALWAYS_GO = QLearning(alpha=0, epsilon=0, random_ties=False)
 )
 def test_episodes_end_at_terminal_states_and_time_limits(life, fitness, episodes):
     task = task_of([corridor()], life, agent=ALWAYS_GO)
-    assert orexis.evaluate(task, [0, 0], lifetimes=9).fitness.value == fitness
+    assert orexis.evaluate(task, [0, 0], lifetimes=9).fitness == orexis.Estimate(fitness, fitness, fitness)
     assert len(orexis.record(task, [0, 0]).session.labels) == episodes
 
 

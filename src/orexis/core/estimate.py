@@ -30,6 +30,10 @@ class Estimate:
         """The same estimate, without the values that are impossible."""
         return Estimate(*(float(min(max(least, x), most)) for x in (self.value, self.low, self.high)))
 
+    def reaching(self, below: float, above: float) -> "Estimate":
+        """The same estimate, with an interval that goes at least so far from its value."""
+        return Estimate(self.value, min(self.low, self.value - below), max(self.high, self.value + above))
+
     def to_dict(self) -> dict[str, float]:
         return {"value": self.value, "low": self.low, "high": self.high}
 
@@ -47,6 +51,11 @@ def margin(variance: float, freedom: float) -> float:
     from scipy.special import stdtrit
 
     return float(stdtrit(freedom, 0.975)) * math.sqrt(variance) if freedom > 0 else math.inf
+
+
+def unseen_share(count: int) -> float:
+    """The 95% limit on the chance of something that never came up in `count` tries: about 3 / `count`."""
+    return -math.expm1(math.log(0.05) / count)
 
 
 def mean_of(sample: NDArray[np.float64]) -> Estimate:

@@ -16,6 +16,7 @@ from orexis.core.progress import Meter, Progress
 from orexis.core.result import Result, Summary, counted
 from orexis.core.workers import hired
 from orexis.engine.candidates import Candidates
+from orexis.engine.chance import allowing_for_luck, stake_of
 from orexis.engine.engine import Engine
 from orexis.outside.evaluation import check_compiled, evaluate_outside
 from orexis.rewards.space import Reward
@@ -57,7 +58,8 @@ class Evaluation(Result):
         if after and after not in steps:
             raise InputError(f"A rate starts after 0 or a step of the curve: {some([*map(str, steps)])}.")
         gained = self.earned[:, -1] - (self.earned[:, steps.index(after)] if after else 0)
-        return stratified_mean(gained / (last - after), self.born_in, self.task.family.probabilities)
+        mean = stratified_mean(gained / (last - after), self.born_in, self.task.family.probabilities)
+        return allowing_for_luck(mean, self.lifetimes, stake_of(self.task.family, self.agent) / (last - after))
 
     @property
     def lifetimes(self) -> int:
@@ -153,19 +155,25 @@ def assess(engine: Engine, candidate: Candidates, lifetimes: int, meter: Meter) 
     seconds = time.perf_counter() - started
 
     born_in, final = engine.worlds(range(lifetimes)), earned[:, -1]
+    stake = stake_of(family, agent := candidate.agent(0, engine.task.agent))
+    bounds = {step: engine.fitness_bounds(step) for step in checkpoints}
+
+    def stated(mean: Estimate, lives: int, step: int = family.life.steps) -> Estimate:
+        return allowing_for_luck(mean, lives, stake).clipped(*bounds[step])
+
     curve = {
-        step: stratified_mean(so_far, born_in, family.probabilities).clipped(*engine.fitness_bounds(step))
+        step: stated(stratified_mean(so_far, born_in, family.probabilities), lifetimes, step)
         for step, so_far in zip(checkpoints, earned.T, strict=True)
     }
-    bounds = engine.fitness_bounds(family.life.steps)
+    by_world = {family.worlds[i].name: final[born_in == i] for i in np.unique(born_in)}
     return Evaluation(
         task=engine.task,
         seed=engine.seed,
         reward=tuple(candidate.weights[0].tolist()),
         can_fire=tuple(engine.can_fire.tolist()),
-        agent=candidate.agent(0, engine.task.agent),
+        agent=agent,
         fitness=curve[family.life.steps],
-        worlds={family.worlds[i].name: mean_of(final[born_in == i]).clipped(*bounds) for i in np.unique(born_in)},
+        worlds={name: stated(mean_of(each), len(each)) for name, each in by_world.items()},
         curve=curve,
         earned=earned,
         born_in=born_in,

@@ -69,3 +69,26 @@ def test_a_comparison_that_cannot_be_made_says_so():
     )
     assert "groups aren't compared" in said
     assert "no slope along age" in said
+
+
+def test_groups_that_all_read_nothing_are_not_known_to_be_alike():
+    subject = np.repeat(range(12), 60)
+    table = copiers([0.5] * 6 + [0.47] * 6, 60) | {"kind": subject // 6, "age": 10 * (subject // 6)}
+    found = orexis.measure(table, "a", "o", subject="subject", group="kind", covariate="age", control=False)
+    gap = 1 - stats.entropy([0.47, 0.53], base=2)
+    assert of_kind(found, "difference")[0].estimate.low < -gap
+    assert of_kind(found, "slope")[0].estimate.high > gap / 10
+
+
+def test_the_summary_has_a_row_for_each_pair_of_groups(measured):
+    summary = measured.summary()
+    for pair in of_kind(measured, "difference"):
+        (row,) = (row for row in summary.rows if row[0] == pair.label)
+        assert row[2].startswith(f"{pair.estimate}, p ")
+        assert pair.label not in " ".join(summary.notes)
+
+
+def test_dropped_rows_are_counted_in_plain_words():
+    table = {"a": [0, 1, None, 0, 1, 1], "o": [0, 1, 0, 1, 0, 1], "trial": range(6)}
+    found = orexis.measure(table, "a", "o", where="trial < 4", control=False)
+    assert "Dropped 2 rows failing the where condition, 1 row with no action." in found.summary().notes

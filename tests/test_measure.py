@@ -1,10 +1,12 @@
+from dataclasses import astuple
+
 import numpy as np
 import pandas as pd
 import pytest
 from known_rates import PAIRS
 from scipy.signal import lfilter
 from scipy.special import expit
-from scipy.stats import entropy
+from scipy.stats import beta, entropy
 from wider_rates import CASES
 
 import orexis
@@ -166,10 +168,29 @@ def test_a_shared_trend_is_not_influence(steps, sessions):
     assert_near(measured.empowerment, 0, 0.001)
 
 
-def test_a_constant_stream_gives_exactly_nothing():
-    varied, constant = noisy_copy(500, 1)[0], np.zeros(500)
+@pytest.mark.parametrize("steps", [1, 20, 500])
+def test_a_constant_stream_gives_nothing_but_allows_for_a_rare_change(steps):
+    varied, constant = noisy_copy(steps, 1)[0], np.zeros(steps)
+    rare = min(beta.ppf(0.95, 1, steps), 0.5)  # Clopper and Pearson's limit for none in so many
     for measured in (measure(varied, constant), measure(constant, varied)):
-        assert measured.plasticity == measured.empowerment == orexis.Estimate(0, 0, 0)
+        assert (measured.plasticity.value, measured.plasticity.low, measured.p_values["plasticity"]) == (0, 0, 1)
+        assert measured.plasticity.high >= measured.empowerment.high
+        assert astuple(measured.empowerment) == pytest.approx((0, 0, entropy([rare, 1 - rare], base=2)))
+        assert measured.too_little_data == (steps < 500)
+        assert "never varies" in str(measured)
+
+
+def test_subjects_who_each_keep_to_one_action_are_not_known_exactly():
+    subject = np.repeat([0, 1], 20)
+    measured = measure(subject, noisy_copy(40, 1)[1], subject=subject)
+    assert all(each.plasticity.value == 0 < 0.5 < each.plasticity.high for each in (measured, *measured.subjects))
+
+
+def test_the_bound_is_not_claimed_where_forced_steps_carry_the_rates_past_it():
+    a, o = np.random.default_rng(0).integers(2, size=(2, 300))
+    measured = measure(np.c_[a, o].ravel(), np.c_[o, a].ravel(), forced=np.tile([True, False], 300))
+    assert measured.plasticity.value + measured.empowerment.value == pytest.approx(2 * measured.bound, abs=0.1)
+    assert "Here they pass that" in str(measured)
 
 
 @pytest.mark.parametrize("steps", [2, 3, 5, 8])

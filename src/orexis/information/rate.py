@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import entr, stdtr
 
-from orexis.core.estimate import Estimate, margin
+from orexis.core.estimate import Estimate, margin, unseen_share
 from orexis.information.predictors import Average
 from orexis.information.questions import classes_of
 from orexis.information.series import Floats, Series
@@ -33,8 +33,9 @@ class Rate(NamedTuple):
     common_excess: float
 
     def estimate(self, bound: float) -> Estimate:
+        """A `bound` of 0 comes from a single label, and a longer log might hold a second."""
         half, value = margin(self.variance, self.freedom), max(self.value, 0.0)
-        return Estimate(value, value - half - self.excess, value + half + self.shortfall).clipped(0, bound)
+        return Estimate(value, value - half - self.excess, value + half + self.shortfall).clipped(0, bound or 1)
 
     @property
     def p_value(self) -> float:
@@ -60,6 +61,15 @@ class Gain(NamedTuple):
 
 def no_gain(timeline: Timeline) -> Gain:
     return Gain(np.zeros(len(timeline.scored)), *np.zeros((5, len(timeline.sizes))))
+
+
+def allowing_for_the_unseen(gain: Gain, timeline: Timeline) -> Gain:
+    """Nothing is predicted where a stream never varies. A rate could still be the entropy of a change that is rare."""
+    if gain.shortfall.any():
+        return gain
+    chances = np.minimum([unseen_share(steps) for steps in (*timeline.sizes, len(timeline.scored))], 0.5)
+    most = entr(chances) + entr(1 - chances)
+    return gain._replace(shortfall=most[:-1] * timeline.sizes, common_shortfall=most[-1] * timeline.sizes)
 
 
 def gain_of(tape: Tape, averages: Sequence[Average], lower: int, upper: int) -> Gain:

@@ -11,7 +11,7 @@ import numpy as np
 from orexis.core.numbering import Indices, ragged
 from orexis.core.workers import Workers
 from orexis.information.gains import CheckIn, Levels, Term, Work, gains_within_sessions, run_jobs
-from orexis.information.rate import UNKNOWN, Rate, joined_rate, rates_of
+from orexis.information.rate import UNKNOWN, Rate, allowing_for_the_unseen, joined_rate, rates_of
 from orexis.information.roles import Role, columns_in, role_of
 from orexis.information.series import Codes
 from orexis.information.tape import Channel, Timeline
@@ -70,6 +70,7 @@ def _rates(
     timeline: Timeline, subjects: Codes, terms: list[Term], parts: Mapping[str, Levels], threads: int, check_in: CheckIn
 ) -> Finished:
     gains = gains_within_sessions(timeline, terms, list(parts.values()), check_in, threads) if parts else []
+    gains = [allowing_for_the_unseen(each, timeline) for each in gains]
     return len(timeline.opens), [
         (name, *each)
         for name, gain in zip(parts, gains, strict=True)

@@ -12,7 +12,7 @@ from orexis.logs import labels
 from orexis.logs.columns import Columns, Table
 from orexis.logs.filenames import FILENAME, subject_pattern
 from orexis.logs.joining import join_to
-from orexis.logs.log import Log
+from orexis.logs.log import Log, dropped_in_words
 from orexis.logs.proposal import Proposal
 from orexis.logs.reading import Roles, read_log
 from orexis.logs.source import keys
@@ -166,7 +166,7 @@ def _notes(log: Log) -> list[str]:
     sizes = counted(len(log.subject.labels), "subject"), counted(sessions, "session"), counted(len(log), "step")
     notes = ["With these roles: {}, {} and {}.".format(*sizes), *log.notes]
     if log.dropped:
-        notes.append(f"Dropped rows: {', '.join(f'{rows:,} with {why}' for why, rows in log.dropped.items())}.")
+        notes.append(f"Dropped {dropped_in_words(log.dropped)}.")
     if missed := log.missed():
         notes.append(f"Gaps: {counted(missed, 'step')} missing within sessions, dropped or skipped by the order.")
     return notes

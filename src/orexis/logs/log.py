@@ -14,7 +14,7 @@ from orexis.logs.stream import Stream
 from orexis.logs.symbols import GAP, Codes, Symbols, pair_keys
 from orexis.logs.timeline import Mask, among, timeline
 
-EXCLUDED = "where unmet"  # the reason in `dropped`, which follows "rows with"
+EXCLUDED = "where unmet"  # the reason in `dropped`
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -172,6 +172,14 @@ class Log:
         )
 
 
+def dropped_in_words(dropped: Mapping[str, int]) -> str:
+    return ", ".join(f"{counted(rows, 'row')} {reason_in_words(reason)}" for reason, rows in dropped.items())
+
+
+def reason_in_words(reason: str) -> str:
+    return "failing the where condition" if reason == EXCLUDED else f"with {reason}"
+
+
 def _usable(faults: Mapping[str, Mask], steps: Mask) -> tuple[Mask, dict[str, int]]:
     """Which `steps` have no fault, and how many are lost to each. A row counts under its first fault."""
     usable, dropped = steps.copy(), {}
@@ -180,8 +188,7 @@ def _usable(faults: Mapping[str, Mask], steps: Mask) -> tuple[Mask, dict[str, in
             dropped[reason] = lost
         usable &= ~faulty
     if not usable.any():
-        reasons = ", ".join(f"{counted(lost, 'row')} with {reason}" for reason, lost in dropped.items())
-        raise InputError(f"The table has no usable rows{': ' if dropped else ''}{reasons}.")
+        raise InputError(f"The table has no usable rows{': ' if dropped else ''}{dropped_in_words(dropped)}.")
 
     has_data = steps & ~(faults[EXCLUDED] | faults["no action"] | faults["no observation"])
     total = np.count_nonzero(has_data)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -33,6 +33,12 @@ class Comparison:
         if self.kind == "groups":
             return f"any difference among {len(self.of)} groups"
         return " − ".join(self.of) if self.kind == "difference" else f"slope along {self.of[0]}"
+
+    def blurred(self, below: float, above: float) -> "Comparison":
+        """Rates too weak to find all read 0. Their agreement is no sign that they are closer than that."""
+        if self.estimate is None or not self.estimate.low <= 0 <= self.estimate.high:
+            return self
+        return replace(self, estimate=self.estimate.reaching(below, above))
 
     def to_dict(self) -> dict[str, Any]:
         tested = {"measure": self.measure, "kind": self.kind, "of": list(self.of), "subjects": self.subjects}

@@ -126,10 +126,16 @@ def _comparisons(log: Log, subjects: Sequence[Subject], found: RateTable) -> Ite
     for measure in subjects[0].estimates:
         values = np.array([each.estimates[measure].value for each in subjects])
         shortfalls = found.shortfalls(measure) * (long > _UNEVEN * short)
+        unfound = found.shortfalls(measure) - values
         if log.group is not None:
             members = {name: usable & (log.group.codes == i) for i, name in enumerate(log.group.labels)}
             groups = {name: values[each] for name, each in members.items() if each.any()}
             lows = {name: float(shortfalls[members[name]].mean()) for name in groups}
-            yield from comparisons.between_groups(measure, groups, lows)
+            for test in comparisons.between_groups(measure, groups, lows):
+                first, second, *_ = (float(unfound[members[name]].mean()) for name in test.of)
+                yield test.blurred(second, first)
         for name, covariate in log.covariates.items():
-            yield from comparisons.along(measure, name, covariate[usable], values[usable], shortfalls[usable])
+            for test in comparisons.along(measure, name, covariate[usable], values[usable], shortfalls[usable]):
+                known = usable & ~np.isnan(covariate)
+                slope = float(unfound[known].mean() / np.ptp(covariate[known]))
+                yield test.blurred(slope, slope)

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from orexis.core.result import Result, Summary, counted
 from orexis.information.subject_rates import CUE_PARTS, MEASURES
+from orexis.logs.log import dropped_in_words
 from orexis.measurements.comparisons import Comparison
 from orexis.measurements.estimators import Estimator
 from orexis.measurements.summing import Rates
@@ -156,23 +158,37 @@ class Measurement(Result, Rates):
             rows.append(["p, against none", "", *(shown_p(self.p_values[name]) for name in MEASURES)])
         if self.control:
             rows.append(["mismatched control", "", *self.control.cells()])
+        tests = [[each for each in self.comparisons if each.measure == name] for name in MEASURES]
+        pairs = [both for both in zip(*tests, strict=True) if both[0].kind == "difference"]
         listings = (
-            [(f"{each.name} ({each.subjects:,})", each) for each in self.groups],
-            [(f"steps {each.first:,} to {each.last:,}", each) for each in self.windows],
-            [(each.subject, each) for each in self.subjects if self.subjects[1:]],
+            [[f"{x.name} ({x.subjects:,})", f"{x.steps:,}", *x.cells()] for x in self.groups],
+            [[both[0].label, "", *map(_outcome, both)] for both in pairs],
+            [[f"steps {x.first:,} to {x.last:,}", f"{x.steps:,}", *x.cells()] for x in self.windows],
+            [[x.subject, f"{x.steps:,}", *x.cells()] for x in self.subjects if self.subjects[1:]],
         )
-        for listed in listings:
-            rows += [[label, f"{each.steps:,}", *each.cells()] for label, each in listed if len(listed) <= most]
-        tests = [each for each in self.comparisons if each.measure in MEASURES]
-        said = [_tested(each) for each in tests if len(tests) <= most or (most and each.kind != "difference")]
+        rows += [row for listed in listings if len(listed) <= most for row in listed]
+        said = [
+            f"{named(x.measure)}, {x.label}: {_outcome(x)}." for x in chain(*tests) if most and x.kind != "difference"
+        ]
+        said += ["The pairs' p-values are corrected for their number."] * (1 < len(pairs) <= most)
         return Summary("Plasticity and empowerment, in bits a step", rows, [*self._notes(), *said])
+
+    def _bound_in_words(self) -> str:
+        if not self.bound:
+            return "One stream never varies, so both rates read 0, though a longer log might show a change."
+        if self.plasticity.low + self.empowerment.low > self.bound:
+            return (
+                f"With these labels, the two rates sum to at most {self.bound:.3g} if every step is scored. "
+                "Here they pass that, as they can with forced steps, gaps or short sessions."
+            )
+        return f"With these labels, the two rates sum to at most {self.bound:.3g}."
 
     def _notes(self) -> Iterator[str]:
         design = self.design
         roles = (design.cue, "cue"), (design.action, "action"), (design.observation, "observation")
         held = [counted(len(self.subjects), "subject"), counted(self.steps, "step")]
         held += [role.in_words(noun) for role, noun in roles if role]
-        yield f"{', '.join(held[:-1])} and {held[-1]}. The two rates sum to at most {self.bound:.3g}."
+        yield f"{', '.join(held[:-1])} and {held[-1]}. {self._bound_in_words()}"
         if design.estimator.is_classical:
             yield f"These are from {design.estimator}, whose bias no interval here allows for."
         elif self.too_little_data:
@@ -186,8 +202,7 @@ class Measurement(Result, Rates):
                 "sessions share, such as a fixed schedule, and not from influence."
             )
         if self.dropped:
-            reasons = ", ".join(f"{rows:,} with {reason}" for reason, rows in design.dropped.items())
-            yield f"Dropped {counted(self.dropped, 'row')}: {reasons}."
+            yield f"Dropped {dropped_in_words(design.dropped)}."
         if design.missed > self.dropped:
             yield f"The order skips numbers, so {counted(design.missed, 'step')} count as missed."
         if design.forced:
@@ -214,6 +229,6 @@ def named(measure: str) -> str:
     return measure.replace("_", " ").capitalize()
 
 
-def _tested(test: Comparison) -> str:
+def _outcome(test: Comparison) -> str:
     found = f"{test.estimate}, " if test.estimate else ""
-    return f"{named(test.measure)}, {test.label}: {found}p {'= ' * (test.p_value >= 1e-4)}{shown_p(test.p_value)}."
+    return f"{found}p {'= ' * (test.p_value >= 1e-4)}{shown_p(test.p_value)}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from orexis.logs.log import reason_in_words
 from orexis.measurements.methods import methods_of
 from orexis.measurements.result import Measurement, named, shown_p
 from orexis.measurements.summing import Rates
@@ -61,7 +62,7 @@ def _sections(result: Measurement) -> Iterator[Section]:
         text = "Each window is fitted afresh, as the mean over the subjects who reach it. Bands are 95% intervals."
         yield Section("Over time", [text], ("windows", log_figures.over_time(result)))
     if result.dropped:
-        rows = [[reason.capitalize(), f"{count:,}"] for reason, count in result.design.dropped.items()]
+        rows = [[reason_in_words(why).capitalize(), f"{count:,}"] for why, count in result.design.dropped.items()]
         yield Section("Rows dropped", [], table=[["Reason", "Rows"], *rows])
     yield Section("Methods", [methods_of(result)])
     if len(result.subjects) > _MOST_ON_THE_PAGE:

@@ -242,3 +242,10 @@ def playing(hider, **options):
 def test_bad_input_names_its_cause(call, words):
     with pytest.raises(orexis.InputError, match=words):
         call()
+
+
+@pytest.mark.parametrize("command", [orexis.search, orexis.check, lambda game: orexis.capacity(game, 1)])
+def test_a_command_for_one_agent_says_how_to_get_a_players_world(command):
+    game = orexis.make_game(lambda state, actions: [(1, state, (0, 0))], {"Ann": ["wait"], "Bob": ["wait"]}, 0)
+    with pytest.raises(orexis.InputError, match=r"game\.world"):
+        command(game)

@@ -89,6 +89,7 @@ def test_a_profile_needs_probabilities():
         ({"act": lambda self, memory, o, luck: 2}, "gave 2, but actions are whole numbers from 0 to 1"),
         ({"act": lambda self, memory, o, luck: self.view([])}, r"line \d+, raised AttributeError.*methods of self"),
         ({"act": lambda self, memory, o, luck: int(np.zeros(2).sum())}, "can't be compiled.*make arrays"),
+        ({"act": lambda self, memory, o, luck: int(memory[0]["paid"].max() > 1)}, r"test_own_rules.py\", line \d+: "),
         ({"learn": lambda self, memory, *step: memory[3]}, r"line \d+, raised IndexError"),
         ({"act": lambda self, memory, o, luck: int(random.random() < 0.1)}, "can't draw random numbers"),
         ({"memory": lambda self, sizes: np.zeros(3)}, "must give orexis.rows"),

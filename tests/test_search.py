@@ -1,8 +1,6 @@
 """`search` from end to end."""
 
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -120,11 +118,6 @@ def test_a_winner_whose_fitness_comes_in_rare_lumps_does_not_give_way():
     sure, gamble = (Candidates.one(np.zeros(2), QLearning(epsilon=x, random_ties=False)) for x in (0, 1))
     engines = [Engine(task, seed, Workers(1)) for seed in range(10)]
     assert not any(is_beaten(gamble, sure, engine, "mean", 5_000) for engine in engines)
-
-
-def test_the_optimiser_loads_without_the_rest_of_its_package():
-    code = "import sys, orexis.searches.cma as c; print(c._optimiser_class().__name__, 'scipy.stats' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["CMA", "False"]
 
 
 def test_winner_and_baseline_are_profiled_at_the_winners_epsilon():

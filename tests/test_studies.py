@@ -15,7 +15,7 @@ VERDICTS = {
     "boxes": ["eats more than the baseline in both conditions: yes", "It plays more"],
     "foraging": ["worse than acting at random: yes", "is mostly recency", "paper's: yes"],
     "hungry-thirsty": ["more than fitness itself: yes"],
-    "lirpg": ["In boxes-constant, the learned reward"],
+    "lirpg": ["In some world, the learned reward"],
     "pgrd": ["visible, adapting helps at every depth below 6"],
     "shaping": ["In boxes-constant, the best reward found"],
 }
@@ -41,3 +41,9 @@ def test_a_study_uses_only_what_users_can(name):
             assert not node.module.startswith("orexis")
         if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "orexis":
             assert node.attr in orexis.__all__
+
+
+@pytest.mark.parametrize(("name", "words"), [(None, "Name the study"), ("dilemma", "takes no spec")])
+def test_an_option_is_never_ignored(name, words):
+    with pytest.raises(orexis.InputError, match=words):
+        orexis.study(name, spec="logs.toml")

@@ -21,8 +21,7 @@ from orexis.environments.source import is_gym_id
 from orexis.tasks.building import make_task
 from orexis.tasks.builtin import is_task_file, load_task
 from orexis.tasks.catalogue import BUILT_IN
-from orexis.tasks.outside_task import OutsideTask
-from orexis.tasks.task import Task, TaskLike
+from orexis.tasks.task import TaskLike
 from orexis.worlds.channels import ising, trapdoor
 from orexis.worlds.drawings import read_maze, read_maze_file
 from orexis.worlds.mazes import MAZE, KlyubinBox, Maze
@@ -81,7 +80,7 @@ def capacity(
 def _choose(world: TaskLike | World, steps: int, settings: Mapping[str, object] | None) -> _Chosen:
     name = str(world).casefold()
     is_named = is_task_file(world) or is_gym_id(world) or (isinstance(world, str) and name in BUILT_IN)
-    if isinstance(world, Task | OutsideTask | World) or is_named:
+    if is_named or not isinstance(world, str | os.PathLike):
         for key in settings or ():
             if str(key).startswith(("agent.", "reward.")):
                 raise InputError(f"A capacity depends on the world alone, so it takes no setting {key!r}.")

@@ -198,7 +198,7 @@ def study(
     """Run a built-in study, or list them."""
     run(
         lambda progress: (
-            orexis.study()
+            orexis.study(model=model, spec=spec)
             if name is None
             else orexis.study(name, size=size, seed=seed, workers=workers, progress=progress, model=model, spec=spec)
         ),

@@ -38,6 +38,10 @@ def is_users(thing: Any) -> bool:
         file = inspect.getfile(thing)
     except (TypeError, OSError):  # built in, or typed at a prompt
         return getattr(thing, "__module__", "") == "__main__"
+    return is_users_file(file)
+
+
+def is_users_file(file: str) -> bool:
     return not file.startswith((_OWN, *_LIBRARIES))
 
 
@@ -123,7 +127,7 @@ def _imported_by(function: FunctionType) -> list[Any]:
         for part in name.split("."):
             spec = PathFinder.find_spec(part, folders)
             folders = [str(Path(each) / part) for each in folders]
-        if spec and spec.origin and spec.origin.endswith(".py") and not spec.origin.startswith((_OWN, *_LIBRARIES)):
+        if spec and spec.origin and spec.origin.endswith(".py") and is_users_file(spec.origin):
             with suppress(OSError, SyntaxError):
                 found.append(_text(compile(Path(spec.origin).read_bytes(), spec.origin, "exec")))
     return found

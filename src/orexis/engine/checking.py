@@ -1,5 +1,8 @@
 """Tries a user's own agent and trackers in plain Python first, where a mistake gives an error and not a crash."""
 
+import linecache
+import os
+import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +16,7 @@ from numba.core.errors import NumbaError
 
 from orexis.agents.fixed import Random
 from orexis.core.errors import InputError
-from orexis.core.fingerprint import is_users
+from orexis.core.fingerprint import is_users, is_users_file
 from orexis.core.freezing import Frozen
 from orexis.core.ranges import Range
 from orexis.engine.minds import birth_in, parts_of
@@ -26,7 +29,7 @@ _MOST_EFFORT = 30_000  # in steps of Q-learning, since plain Python plans slowly
 _DRAWS = 200
 _ALLOWED = (
     "Rules may use numbers, loops, math, plain functions, their memory and the agent's numeric settings. "
-    "They can't make arrays or lists, or call methods of self."
+    "They can't make arrays or lists, or call methods of self. Write max(row) for row.max()."
 )
 _RULES = ("begin", "act", "probabilities", "learn", "policy", "value", "update")
 _as_first_used: WeakKeyDictionary[type, list[str]] = WeakKeyDictionary()
@@ -100,14 +103,15 @@ def _check_tunable(task: Task, name: str, values: object) -> None:
 
 
 def _why_not_compiled(error: Exception) -> str:
-    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
-    place = next((i for i, line in enumerate(lines) if line.startswith('File "') and "orexis" not in line), None)
-    marked = next((lines[i - 1] for i in range(place or 1, len(lines)) if lines[i] == "^"), "")
-    reasons = [line for line in lines if any(x in line for x in ("NRT", "Unknown attribute", "Untyped", "not found"))]
-    return (
-        f"An agent's or a feature's rules can't be compiled. {lines[place] if place is not None else ''} {marked} "
-        f"{reasons[0] if reasons else ''} {_ALLOWED}"
-    ).replace("  ", " ")
+    """Numba's message runs to pages. This keeps the user's own line, and the first reason."""
+    text = str(error)
+    quoted = re.findall(r'File "(.+)", line (\d+)', text) + re.findall(r"During: .* at (.+) \((\d+)\)", text)
+    places = ((os.path.abspath(file), int(line)) for file, line in quoted)  # noqa: PTH100
+    file, line = next(((file, line) for file, line in places if is_users_file(file)), ("", 0))
+    place = f'File "{file}", line {line}: {linecache.getline(file, line).strip()}' if file else ""
+    reason = re.search(r".*(NRT|Unknown attribute|Untyped|not found).*", text)
+    said = "An agent's or a feature's rules can't be compiled.", place, reason[0].strip() if reason else "", _ALLOWED
+    return " ".join(filter(None, said))
 
 
 def _live(task: Task) -> list[object]:

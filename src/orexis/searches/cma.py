@@ -2,10 +2,6 @@
 
 import math
 from collections import deque
-from functools import cache
-from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,22 +69,15 @@ def _usual_size(dimensions: int) -> int:
     return 4 + int(3 * math.log(max(dimensions, 2)))
 
 
-@cache
-def _optimiser_class() -> Any:
-    """`cmaes.CMA`, from its own file. The rest of its package loads scipy.stats, which outlasts a small search."""
-    package: Any = find_spec("cmaes")
-    spec: Any = PathFinder.find_spec("cmaes._cma", package.submodule_search_locations)
-    spec.loader.exec_module(module := module_from_spec(spec))
-    return module.CMA
-
-
 def _breed(
     run: Run, start: NDArray[np.float64], width: float, generations: int, size: int, lifetimes: int, *, leads: bool
 ) -> Asking[tuple[NDArray[np.float64], deque[Points]]]:
     """The last mean, and the last three generations' points, each from the best down."""
+    from cmaes import CMA  # type: ignore[import-untyped]
+
     dimensions, populations = max(len(start), 2), deque[Points](maxlen=3)  # `cmaes` takes no fewer dimensions
     bounds, seed = np.tile([0.0, 1.0], (dimensions, 1)), int(run.rng.integers(2**31))
-    optimiser = _optimiser_class()(np.resize(start, dimensions), width, bounds, seed=seed, population_size=size)
+    optimiser = CMA(np.resize(start, dimensions), width, bounds, seed=seed, population_size=size)
     for _ in range(generations):
         asked = np.array([optimiser.ask() for _ in range(size)])
         points = asked[:, : len(start)]

@@ -54,7 +54,7 @@ class Catalogue(Result):
 
 
 @overload
-def study() -> Catalogue: ...
+def study(name: None = ..., **own: Any) -> Catalogue: ...
 @overload
 def study(
     name: str,
@@ -78,13 +78,16 @@ def study(
 
     Two studies take an option of their `own`: `model` for language-model, and `spec` for organisms.
     """
+    given = {option: value for option, value in own.items() if value is not None}
     if name is None:
+        if given:
+            raise InputError(f"Name the study that takes the {next(iter(given))}.")
         return Catalogue({name: module_of(name).QUESTION for name in NAMES})
     if (key := str(name).casefold().replace("_", "-")) not in NAMES:
         raise unknown("study", str(name), NAMES)
     if not (isinstance(size, Real) and 0.01 <= size <= 1_000):
         raise InputError(f"size must be a number from 0.01 to 1,000, not {size!r}.")
-    run, given = module_of(key).run, {option: value for option, value in own.items() if value is not None}
+    run = module_of(key).run
     for option in given.keys() - signature(run).parameters.keys():
         raise InputError(f"The study {key} takes no {option}.")
     seed = whole_number("seed", seed, 0, 2**63)

@@ -8,8 +8,9 @@ QUESTION = "Does an actor-critic earn more with a learned reward than with fitne
 METHOD = (
     "A gradient search for an actor-critic in each world. The baseline is the best reward of fitness alone, with the "
     "learner's rates tuned on the same budget. The learned reward is held fixed for the lives shown. The last column "
-    "starts each life from the baseline, and adapts within it. The paper's worlds are Atari and MuJoCo, so it has no "
-    "figures for these."
+    "starts each life from the baseline, and adapts within it. A learned reward that surely loses gives way to the "
+    "baseline. Each row is one search, and in boxes-constant its luck decides the winner. The paper's worlds are Atari "
+    "and MuJoCo, so it has no figures for these."
 )
 BUDGETS = {"boxes": 10_000, "boxes-constant": 15_000, "hungry-thirsty": 3_000}
 
@@ -26,10 +27,8 @@ def run(size: float, **options: Any) -> orexis.Study:
         )
         for world, budget in BUDGETS.items()
     }
-    claims = {
-        f"In {world}, the learned reward earns more, with intervals apart": x.best.fitness.low > x.baseline.fitness.high
-        for world, x in found.items()
-    }
+    wins = [x.best.fitness.low > x.baseline.fitness.high for x in found.values()]
+    claims = {"In some world, the learned reward earns more, with intervals apart": any(wins), "In all": all(wins)}
     rows: list[dict[str, Any]] = [
         {"world": world, "baseline": x.baseline.fitness, "learned": x.best.fitness, "adapting": x.adapting.fitness}
         for world, x in found.items()

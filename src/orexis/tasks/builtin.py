@@ -98,6 +98,8 @@ def _loaded(world: TaskLike, settings: Mapping[str, object], agent: object) -> T
         raise InputError("An environment needs a life, a learner and a reward too. Give orexis.gym_task(env).")
     if isinstance(world, World):
         raise InputError("A world needs a life, an agent and a reward too. Give orexis.make_task(world).")
+    if hasattr(world, "players"):
+        raise InputError("This takes one player's world, not a game. Give make_task(game.world(player, others)).")
     name = str(world).casefold()
     if name not in BUILT_IN:
         meant = [f"gym:{each}" for each in gymnasium.registry if each.casefold() == name]

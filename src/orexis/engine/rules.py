@@ -65,7 +65,7 @@ def index_type(owner: type) -> Any:
 @cache
 def learner_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Learner:
     own_begin, own_learn, is_tracked = compiled(agent.begin), compiled(agent.learn), bool(trackers)
-    show, add, _, update = tracking_of(trackers)
+    (show, add, _, update), count = tracking_of(trackers), len(trackers)
     own_act, is_unproven = compiled(agent.act), is_users(agent.act)
     has_unproven_trackers, index = any(map(is_users, trackers)), index_type(agent)
     may_idle = is_tracked and not has_unproven_trackers and not hasattr(agent, "designer")
@@ -80,7 +80,7 @@ def learner_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Learn
     @inlined
     def feel(tracked: Any, weights: Any, i: Any, step: Any) -> Any:
         t, o_tm1, a_tm1, fixed, _, o_t = step
-        if may_idle and not _any_weight(weights, i):  # as in every life of a baseline
+        if may_idle and not _any_weight(weights, i, count):  # as in every life of a baseline
             return fixed
         r_t = add(fixed, tracked, weights, i, t, o_tm1, a_tm1, o_t)
         if has_unproven_trackers and not abs(r_t) < np.inf:
@@ -129,7 +129,7 @@ def learner_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Learn
         t, o_tm1, a_tm1, fixed, discount_t, o_t = step
         r_t = feel(tracked, weights, i, step)
         own_learn(settings, memory, index(o_tm1), index(a_tm1), fixed, discount_t, index(o_t))
-        if is_tracked and _any_weight(weights, i):
+        if is_tracked and _any_weight(weights, i, count):
             foresee(settings, memory, tracked, weights, i, t + 1)
         else:
             memory[o_tm1]["reward"][a_tm1] = memory[o_tm1]["paid"][a_tm1]
@@ -140,9 +140,10 @@ def learner_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Learn
 
 
 @inlined
-def _any_weight(weights: Any, i: Any) -> bool:
+def _any_weight(weights: Any, i: Any, count: int) -> bool:
+    """`count` is a constant of the kernel, so that no loop is left."""
     found = False
-    for k in range(weights.shape[1]):
+    for k in range(count):
         found |= weights[i, k] != 0
     return found
 

@@ -15,9 +15,9 @@ TIGHT = {"rtol": 1e-9, "atol": 1e-9}
 
 def channels():
     """For each cell, a row for every sequence of actions. Built here, so that they check Orexis's own."""
-    cells = list(MAZE)
+    cells, grid = MAZE.cells(), MAZE.grid()
     moves = ["up", "down", "left", "right", "stay"]
-    exact = np.array([np.eye(len(cells))[[cells.index(MAZE[c].get(move, c)) for c in cells]] for move in moves])
+    exact = np.array([np.eye(len(cells))[[cells.index(grid[c].get(move, c)) for c in cells]] for move in moves])
     noisy = (1 - NOISE) * exact + NOISE * exact.mean(axis=0)
     for cell, ends in zip(cells, np.eye(len(cells))[:, None], strict=True):
         for _ in range(STEPS):

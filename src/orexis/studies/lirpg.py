@@ -39,6 +39,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         names = ["baseline", "learned", "adapting"]
         for axes, row in zip(figure.subplots(1, len(rows), squeeze=False)[0], rows, strict=True):
             orexis.draw_estimates(axes, names, [row[name] for name in names])
-            axes.set(title=row["world"], ylabel="Fitness")
+            lost = "\n(learned lost, so the\nbaseline is shown)" * found[row["world"]].gave_way
+            axes.set(title=row["world"] + lost, ylabel="Fitness")
 
     return orexis.Study(QUESTION, METHOD, rows, orexis.Study.judged(claims), draw)

@@ -35,7 +35,8 @@ def commands(block):
 
 
 def commands_of(page):
-    in_tables = re.findall(r"\| `(orexis \w+ .*?)`", PAGES[page])
+    # The benchmarks' rows name a command without its files.
+    in_tables = [] if page.name == "benchmarks.md" else re.findall(r"\| `(orexis \w+ .*?)`", PAGES[page])
     return commands("\n".join([*blocks("sh", PAGES[page]), *in_tables]))
 
 

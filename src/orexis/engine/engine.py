@@ -10,7 +10,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from orexis.agents.planner import ModelLearner
 from orexis.core.errors import whole_number
 from orexis.core.store import Store
 from orexis.core.threads import spread
@@ -23,6 +22,7 @@ from orexis.engine.identity import batch_digest, task_digest
 from orexis.engine.journal import Journal
 from orexis.engine.kernel import Jobs, Lived, Plan
 from orexis.engine.kit import Kit, Order, no_jobs
+from orexis.engine.minds import step_effort
 from orexis.engine.remote import live_there
 from orexis.engine.tables import pack
 from orexis.tasks.task import Task
@@ -59,9 +59,8 @@ class Engine:
     @property
     def effort(self) -> float:
         """Roughly what a life costs, in steps of Q-learning. It depends on the task alone, never on a clock."""
-        task, life = self.task, self.task.family.life
-        tracking = sum(each.effort(task.sizes, isinstance(task.agent, ModelLearner)) for each in task.space.trackers)
-        return life.steps * (task.agent.effort(task.sizes) + tracking + life.test_episodes)
+        life = self.task.family.life
+        return life.steps * (step_effort(self.task) + life.test_episodes)
 
     @cached_property
     def _digest(self) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from orexis.core.fingerprint import fingerprint
 from orexis.engine.kernel import STEP, Jobs, Lived, Plan, Recipe, Room
-from orexis.engine.minds import Part, as_words, parts_of, size_of
+from orexis.engine.minds import Part, as_words, layout_of, parts_of, size_of
 from orexis.engine.tables import Tables
 from orexis.tasks.task import Task
 
@@ -36,7 +36,7 @@ class Kit:
     def of(cls, task: Task, tables: Tables) -> Self:
         parts, trackers = parts_of(task), tuple(type(tracker) for tracker in task.space.trackers)
         episodic = task.family.life.episode_steps is not None or not tables.events["discount"].all()
-        layout = f"{[(len(shape), dtype) for shape, dtype in parts]} {task.agent.records(1).dtype}"
+        layout = layout_of(task, parts)
         world = tables.offsets, tables.outcomes, tables.seen, tables.events
         features = tables.features, tables.births, np.flatnonzero(task.space.is_tracked)
         return cls(

@@ -37,6 +37,17 @@ def parts_of(task: Task) -> list[Part]:
     return parts
 
 
+def layout_of(task: Task, parts: list[Part]) -> str:
+    """Tells apart the types of a mind's parts and settings, which its compiled code depends on."""
+    return f"{[(len(shape), dtype) for shape, dtype in parts]} {task.agent.records(1).dtype}"
+
+
+def step_effort(task: Task) -> float:
+    """Roughly what a step costs the agent and its trackers, against one of Q-learning."""
+    tracking = sum(each.effort(task.sizes, isinstance(task.agent, ModelLearner)) for each in task.space.trackers)
+    return task.agent.effort(task.sizes) + tracking
+
+
 def size_of(parts: list[Part]) -> int:
     return sum(int(np.prod(shape)) * dtype.itemsize for shape, dtype in parts)
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from orexis.core.threads import spread
 from orexis.engine import lifetimes as luck
 from orexis.engine.checking import explained
+from orexis.engine.minds import step_effort
 from orexis.games.game import Game
 from orexis.games.kernel import STEP, Lived, build_kernel
 from orexis.games.seats import Seat
@@ -50,7 +51,7 @@ class Match:
             return len(keys[part])
 
         live(slice(0))  # loads or compiles the kernel, outside any worker thread
-        effort = steps * (1 + sum(each.task.agent.effort(each.task.sizes) for each in seats))
+        effort = steps * (1 + sum(step_effort(each.task) for each in seats))
         size = max(int(_STEPS_PER_CALL / effort), 1)
         parts = (slice(first, first + size) for first in range(0, lifetimes, size))
         spread(live, parts, self.workers, on_lived, abandon=lambda: stop.fill(True))

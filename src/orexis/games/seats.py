@@ -8,7 +8,7 @@ import numpy as np
 
 from orexis.agents.agent import Agent
 from orexis.engine.checking import check_rules
-from orexis.engine.minds import Birth, as_words, birth_in, parts_of
+from orexis.engine.minds import Birth, Part, as_words, birth_in, layout_of, parts_of
 from orexis.games.game import Game
 from orexis.games.policies import Player
 from orexis.rewards.space import Reward
@@ -53,6 +53,7 @@ class Seat:
     task: Task
     reward: tuple[float, ...]
     brief: Brief
+    parts: list[Part]
 
     @classmethod
     def of(cls, game: Game, player: Player, agent: Agent | str, features: Features | None, reward: Reward) -> Self:
@@ -75,15 +76,15 @@ class Seat:
             np.array([weights[task.space.is_tracked]]),
             Birth(untried @ weights, views),
         )
-        return cls(task, tuple(weights.tolist()), brief)
+        return cls(task, tuple(weights.tolist()), brief, parts_of(task))
 
     @property
     def kind(self) -> Kind:
-        layout = f"{[(len(shape), dtype) for shape, dtype in parts_of(self.task)]} {self.brief.settings.dtype}"
+        layout = layout_of(self.task, self.parts)
         return Kind(type(self.task.agent), tuple(map(type, self.task.space.trackers)), layout)
 
     def mind(self) -> Mind:
-        memory, *tracked = (np.empty((1, *shape), dtype) for shape, dtype in parts_of(self.task))
+        memory, *tracked = (np.empty((1, *shape), dtype) for shape, dtype in self.parts)
         return Mind(self.brief, memory, tuple(tracked), as_words([memory, *tracked]))
 
 

@@ -89,3 +89,26 @@ def test_a_full_disk_costs_only_the_cache(tmp_path):
     assert list(tmp_path.glob("**/*.nbi"))
     assert not list(tmp_path.glob("**/*.nbc"))
     assert "Compiling" in small_job(NUMBA_CACHE_DIR=str(tmp_path))
+
+
+NAMELESS = """
+import orexis
+scope = {"orexis": orexis}
+exec('''
+class Age(orexis.Tracker):
+    @staticmethod
+    def value(state, t, o, a, next_o):
+        return state[0, 0]
+
+    @staticmethod
+    def update(state, t, o, a, next_o):
+        state[0, 0] += 1
+''', scope)
+task = orexis.load_task("bandit", {"world.steps": 4}, agent="random", features=[scope["Age"]()])
+print(orexis.record(task, [1]).extras["reward"].sum())
+"""
+
+
+def test_cached_rules_load_without_the_module_that_they_came_from(tmp_path):
+    command, environment = [sys.executable, "-c", NAMELESS], os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert [subprocess.check_output(command, env=environment, text=True) for _ in range(2)] == ["6.0\n"] * 2

@@ -48,7 +48,8 @@ class Frozen:
         self._read.append(function.__qualname__)
         if function not in self._copies:
             code, cells = function.__code__, function.__closure__ or ()
-            scope, own = {"__name__": function.__module__}, tuple(CellType() for _ in cells)
+            # Loading from Numba's cache imports this module by name, and a later run may not have the user's.
+            scope, own = {"__name__": __name__}, tuple(CellType() for _ in cells)
             copy = self._copies[function] = FunctionType(code, scope, function.__name__, function.__defaults__, own)
             copy.__qualname__, copy.__kwdefaults__ = function.__qualname__, function.__kwdefaults__
             self.parts.append(copy)

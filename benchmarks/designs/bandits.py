@@ -79,11 +79,13 @@ def state_and_reward(outcomes):
 IOWA = {"model": models.IOWA, "subjects": 40, "trials": 100, "logged": models.IOWA_PAYOFFS.take}
 TWO_STEP = {"model": models.TWO_STEP, "subjects": 30, "trials": 200, "logged": state_and_reward}
 POPULATIONS = {
-    "iowa-identical": Population(ranges=identical(0.25, 1.5, 0.5, 1.5), **IOWA),
+    "iowa-identical": Population(ranges=identical(0.25, 1.5, 0.5, 1.5), particles=1024, **IOWA),
     "iowa-varied": Population(ranges=[(0.05, 0.5), (0.5, 3), (0, 1), (0.5, 2.5)], **IOWA),
     "two-step-identical": Population(ranges=identical(0.5, 5, 0.4, 0.5), **TWO_STEP),
     "two-step-varied": Population(ranges=[(0.2, 0.8), (1, 8), (0, 0.8), (0, 1)], **TWO_STEP),
-    "restless-bandit": Population(models.RESTLESS, [(0.3, 0.9), (0.05, 0.2), (0, 1)], subjects=30, trials=150),
+    "restless-bandit": Population(
+        models.RESTLESS, [(0.3, 0.9), (0.05, 0.2), (0, 1)], subjects=30, trials=150, particles=512
+    ),
     "probabilistic-selection": Population(models.SELECTION, [(0.1, 0.5), (2, 8), (0.05, 0.4)], subjects=30, trials=240),
     "sticky-short-sessions": Population(
         models.TWO_ARMS, [(0.2, 0.7), (2, 6), (0.5, 1.5)], subjects=30, trials=10, sessions=20, truth_sessions=16384

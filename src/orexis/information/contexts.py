@@ -15,6 +15,7 @@ _DEEPEST, _DEEPEST_SUGGESTED = 16, 6
 _PAIRED_LAGS = 8
 _CUED_LAGS = 3
 _WIDE_LAGS = 2
+_LONGEST_LEAD = 64
 _SCREENED_STEPS = 4_000
 _MOST_CELLS = 2**21
 _MOST_PAIRS = 400
@@ -22,7 +23,7 @@ _CONCENTRATION = 2.0
 
 
 class Context(NamedTuple):
-    """A symbol to split on: that of one of the streams, so many positions back."""
+    """A symbol to split on: that of one of the streams, so many positions back, or ahead if that is negative."""
 
     stream: int
     lag: int
@@ -46,10 +47,12 @@ class Contexts:
         # By level, lists of contexts that go back in time.
         self._pasts = [(0, [Context(0, lag) for lag in range(1, reach + 1)])]
         for stream, channel in enumerate(tape.channels, 1):
-            self._pasts.append((channel.level, [Context(stream, lag) for lag in range(reach + 1 - channel.delay)]))
+            lags = range(0, -min(reach, _LONGEST_LEAD), -1) if channel.is_future else range(reach + 1 - channel.delay)
+            self._pasts.append((channel.level, [Context(stream, lag) for lag in lags]))
         self._cued: list[tuple[int, list[Context]]] = []
         if by_cue := tape.by_cue:
-            cued = [(tape.cue_level, by_cue.target, 1), *((each.level, each.series, 0) for each in by_cue.channels)]
+            cued = [(tape.cue_level, by_cue.target, 1)]
+            cued += [(each.level, each.series, 0) for each in by_cue.channels if not each.is_future]
             for level, series, first in cued:
                 lags = range(first, min(first + _CUED_LAGS, by_cue.reach + 1))
                 self._cued.append((level, [Context(len(streams) + i, 0) for i in range(len(lags))]))
@@ -59,6 +62,7 @@ class Contexts:
         self.streams = np.array(streams)
 
     def orders(self) -> Iterator[Order]:
+        future = {each.level for each in self._tape.channels if each.is_future}
         for level in range(self._tape.levels):
             new = [past for own_level, past in self._pasts if own_level == level]
             old = [past for own_level, past in self._pasts if own_level < level]
@@ -66,7 +70,7 @@ class Contexts:
                 continue
             together = _interleaved(new + old)
             yield Order(level, together[: _DEEPEST + _DEEPEST // 2 * (len(new + old) > 2)])
-            if old:
+            if old and level not in future:
                 yield Order(level, _interleaved(new)[:_DEEPEST])
             if cued := [past for own_level, past in reversed(self._cued) if own_level <= level]:
                 yield Order(level, _interleaved(cued))
@@ -78,7 +82,7 @@ class Contexts:
         """The one context or pair that predicts best. This finds a long lag, or a parity that no one symbol shows."""
         listed, is_new = _interleaved(new + old), {each for past in new for each in past}
         number = {each: i for i, each in enumerate(listed)}
-        near = [i for i, each in enumerate(listed) if each.lag <= _PAIRED_LAGS]
+        near = [i for i, each in enumerate(listed) if abs(each.lag) <= _PAIRED_LAGS]
         pairs = (pair for pair in combinations(near, 2) if listed[pair[0]] in is_new or listed[pair[1]] in is_new)
         far = [(number[Context(0, 1)], number[each]) for past in new for each in past[_PAIRED_LAGS:]]
         singles = [(i, i) for i, each in enumerate(listed) if each in is_new]

@@ -1,113 +1,147 @@
-"""What sources add to the prediction of a role, less what they only reveal about whose session it is."""
+"""What each level of sources adds to the prediction of a role, and how far that may fall short of the truth."""
 
-import threading
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import CancelledError
-from functools import cache
-from typing import NamedTuple, TypeVar
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from orexis.core.luck import draw
-from orexis.core.threads import share, spread
-from orexis.core.workers import Workers
-from orexis.information.predictors import predict
-from orexis.information.rate import Gain, gain_of, no_gain
+from orexis.core.threads import share
+from orexis.information.jobs import CheckIn
+from orexis.information.nonlinear import Nonlinear, nonlinear_forecasts
+from orexis.information.predictors import Average, log_losses, predict
 from orexis.information.roles import Role
-from orexis.information.tape import Channel, Tape, Timeline
+from orexis.information.series import Floats, Series
+from orexis.information.tape import Channel, Covariate, Tape, Timeline
 
-Job = TypeVar("Job")
-Outcome = TypeVar("Outcome")
-CheckIn = Callable[[], None]  # called now and then; it raises once the work is abandoned
-Work = Callable[[CheckIn], Outcome]
-Levels = tuple[int, int]
-
-_MOST_FROM_TRAITS = 2.0  # nats a session
-_NEGLIGIBLE = 3.0  # nats
+_SMOOTH_ALPHABET = 4  # numbers are taken to act smoothly, so they are as hard to learn as this many symbols
+_LOG_CHOICE = math.log(200)  # about so many features are on offer
 
 
 class Term(NamedTuple):
-    """One role to predict, and the channels from other roles."""
+    """One role to predict, from `channels` of other roles and from `covariates`."""
 
     target: Role
     channels: Sequence[Channel]
+    covariates: Sequence[Covariate] = ()
+    tries_networks: bool = False
 
 
-def gains_of(
-    timeline: Timeline, terms: Sequence[Term], between: Sequence[Levels], check_in: CheckIn, threads: int = 1
-) -> list[Gain]:
-    """For each pair of levels. A role's series are predicted in turn, each given those before it."""
-    totals, levels = [no_gain(timeline) for _ in between], max(upper for _, upper in between) + 1
+class Gain(NamedTuple):
+    """In nats: `by_row` of the timeline, with 0 where nothing is scored, and the rest by unit.
 
-    def gains_on(part: tuple[Term, int]) -> list[Gain]:
-        ((targets, views), channels), i = part
-        others = [Channel(each, int(j > i), 0) for j, each in enumerate(targets) if j != i]
-        tape = Tape(timeline, targets[i], [*others, *(Channel(each, 1, 0) for each in views), *channels], levels)
-        averages = predict(tape, check_in)
-        return [gain_of(tape, averages, *pair) for pair in between]
-
-    def add(gains: list[Gain]) -> None:
-        totals[:] = [Gain(*map(np.add, *both)) for both in zip(totals, gains, strict=True)]
-
-    informed = [term for term in terms if any(each.level for each in term.channels)]
-    share(gains_on, [(term, i) for term in informed for i in range(len(term.target.parts))], threads, add)
-    return totals
-
-
-def gains_within_sessions(
-    timeline: Timeline, terms: Sequence[Term], between: Sequence[Levels], check_in: CheckIn, threads: int
-) -> list[Gain]:
-    """Discounts traits: a subject who favours the left and is often paid lets each stream predict the other.
-
-    All of that survives a shuffle of the sources within each session, and of true influence only a little does. So
-    the share that survives is taken off the gain, and off its lower limit, the more fully the larger it is.
+    Beyond chance, a unit's total may be low by its `shortfall` or high by its `excess`. The `common_shortfall` is
+    the part that is left in a mean over units. `doubt` is the variance from not knowing which predictor is right.
     """
-    gains, session = gains_of(timeline, terms, between, check_in, threads), timeline.opens.cumsum()
-    if not any(_NEGLIGIBLE < each.steps.sum() < _MOST_FROM_TRAITS * session[-1] for each in gains):
-        return gains
-    order = np.lexsort((draw(np.zeros(1, np.uint64), np.arange(1, len(session) + 1, dtype=np.uint64)), session))
-    shuffled = [
-        Term(target, [each._replace(series=each.series[order]) if each.level else each for each in channels])
-        for target, channels in terms
-    ]
-    for i, left in enumerate(gains_of(timeline, shuffled, between, check_in, threads)):
-        gain, whole = gains[i], gains[i].steps.mean()
-        if whole > 0 and (kept := min(left.steps.mean() / whole, 1)) > 0:
-            cut, doubted = whole * kept**3, whole * kept * min(2 * kept, 1)
-            below, above = (doubted - cut) * timeline.sizes, cut * timeline.sizes
-            biases = gain.shortfall + above, gain.excess + below, gain.common_shortfall + above
-            gains[i] = Gain(gain.steps - cut, gain.doubt, *biases, gain.common_excess + below)
-    return gains
+
+    by_row: Floats
+    doubt: Floats
+    shortfall: Floats
+    common_shortfall: Floats
+    excess: Floats
+
+    @classmethod
+    def none(cls, timeline: Timeline) -> "Gain":
+        return cls(np.zeros(len(timeline.opens)), *np.zeros((4, len(timeline.sizes))))
+
+    @property
+    def total(self) -> float:
+        return float(self.by_row.sum())
+
+    def plus(self, other: "Gain") -> "Gain":
+        return Gain(*map(np.add, self, other))
 
 
-def run_jobs(
-    prepare: Callable[[Job], Work[Outcome]], jobs: Iterable[Job], workers: Workers, collect: Callable[[Outcome], None]
-) -> None:
-    """Each job is prepared on this machine, and the work that gives is done wherever `workers` are."""
-    abandoned = threading.Event()
+class _Part(NamedTuple):
+    """One series of a role, predicted given those before it."""
 
-    def check_in() -> None:
-        if abandoned.is_set():
-            raise CancelledError
+    target: Series
+    averages: list[Average]  # by level
+    nonlinear: Nonlinear
 
-    def do(job: Job) -> Outcome:
-        if workers.executor is None:
-            return prepare(job)(check_in)
-        outcome: Outcome = workers.call(_alone, prepare(job), is_abandoned=abandoned.is_set)
-        return outcome
-
-    # One BLAS thread a worker is faster here, and keeps every sum in the same order.
-    with _blas().limit(limits=1):
-        spread(do, jobs, workers.callers, collect, abandoned.set)
+    def at(self, level: int) -> Average:
+        """A stream that never varies gives no channel, and so may leave the last levels out."""
+        return self.averages[min(level, len(self.averages) - 1)]
 
 
-@cache
-def _blas() -> ThreadpoolController:
-    """Found once, since that takes longer than measuring a short window. Only NumPy's is used, and it is loaded."""
-    return ThreadpoolController().select(user_api="blas")
+@dataclass(frozen=True)
+class Predictions:
+    """A role's predictors at each level."""
+
+    timeline: Timeline
+    channels: Sequence[Channel]
+    parts: list[_Part]
+
+    def sources(self, lower: int, upper: int) -> list[Series]:
+        return [each.series for each in self.channels if lower < each.level <= upper]
+
+    def gain(self, lower: int, upper: int) -> Gain:
+        """What the channels above level `lower`, up to level `upper`, add."""
+        total, timeline = Gain.none(self.timeline), self.timeline
+        sources = self.sources(lower, upper)
+        for part in self.parts if sources else ():
+            without, with_sources = part.at(lower), part.at(upper)
+            gains = with_sources.gains - without.gains
+            learning = np.maximum(with_sources.complexity - without.complexity, 0)
+            own, common = _shortfalls(part.target, sources, timeline.totals(gains), timeline.sizes)
+            doubt, excess = with_sources.doubt + without.doubt, np.zeros(len(own))
+            total = total.plus(Gain(timeline.by_row(gains), doubt, own + learning / 2, common + learning / 2, excess))
+        return total
+
+    @property
+    def network_regret(self) -> Floats:
+        """By unit, how far the networks that read the whole past may trail a nonlinear rule."""
+        return sum(part.nonlinear.regret for part in self.parts) * np.asarray(self.timeline.sizes, np.float64)
+
+    def entropy(self, level: int) -> Gain:
+        """The log loss, which passes the true entropy by the predictor's regret."""
+        total, timeline = Gain.none(self.timeline), self.timeline
+        for part in self.parts:
+            best, none = part.at(level), np.zeros(len(timeline.sizes))
+            losses = log_losses(part.target[timeline.scored], best.gains)
+            regret = np.maximum(best.complexity, 0) + part.nonlinear.regret * timeline.sizes
+            total = total.plus(Gain(timeline.by_row(losses), best.doubt, none, none, regret))
+        return total
 
 
-def _alone(work: Work[Outcome]) -> Outcome:
-    _blas().limit(limits=1)  # for good, since a worker's other threads may be in a job too
-    return work(lambda: None)
+def predictions_of(timeline: Timeline, term: Term, check_in: CheckIn, threads: int = 1) -> Predictions:
+    """By the chain rule, a role's series are predicted in turn, each given those before it."""
+    targets, views = term.target
+    levels = max((each.level for each in term.channels), default=0) + 1
+
+    def fitted(i: int) -> _Part:
+        own = [Channel(each, int(j > i), 0) for j, each in enumerate(targets) if j != i]
+        own += [Channel(each, 1, 0) for each in views]
+        tape = Tape(timeline, targets[i], [*own, *term.channels], levels, term.covariates)
+        nonlinear = nonlinear_forecasts(tape, check_in) if term.tries_networks or len(targets) == 1 or targets[i].values is None else Nonlinear([], 0.0)
+        tape.covariates += nonlinear.covariates
+        return _Part(targets[i], predict(tape, check_in), nonlinear)
+
+    parts: list[_Part] = []
+    if len(timeline.scored) and levels > 1:
+        share(fitted, range(len(targets)), threads, parts.append)
+    return Predictions(timeline, term.channels, parts)
+
+
+def _shortfalls(target: Series, sources: Sequence[Series], gains: Floats, steps: Floats) -> tuple[Floats, Floats]:
+    """By unit, the information that a fit can miss: its own, and its share of what all the units' fit can."""
+    weights = (_difficulty(target) - 1) * sum(_difficulty(each) - 1 for each in sources)
+    symbols = max((each.alphabet for each in sources if each.bins is None), default=2)
+
+    def missed(steps: Floats, gain: Floats) -> Floats:
+        # A feature is taken only if it earns its price, and each weight of the simplest model costs half a nat.
+        price = _LOG_CHOICE + np.log(np.maximum(steps, 1)) / 2
+        # Features that learn each symbol's effect as they go pay Rissanen's redundancy, which the evidence omits.
+        redundancy = np.clip(gain / 2, 0, (symbols - 2) * np.log1p(steps / symbols))
+        return np.asarray(price + weights / 2 + redundancy)
+
+    # A weight that varies between N units is found once its χ² test on N degrees of freedom earns the price.
+    unseen_differences = math.sqrt(_LOG_CHOICE) * (math.sqrt(np.count_nonzero(steps)) - 1)
+    shared = (missed(steps.sum(), gains.sum()) + unseen_differences) * steps / steps.sum()
+    # Akaike's correction for a unit's own weight is itself off by Hurvich and Tsai's term.
+    return missed(steps, gains), shared + 2 / np.maximum(steps, 2)
+
+
+def _difficulty(series: Series) -> int:
+    return series.alphabet if series.bins is None else _SMOOTH_ALPHABET

@@ -10,17 +10,19 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from orexis.information.history_features import features, stacked
+from orexis.information.noise import Noise, has_heavy_tails, robust_errors
 from orexis.information.questions import Question
-from orexis.information.series import BINS, MOST_LEVELS, Floats, mid_ranks, quantiles
+from orexis.information.series import BINS, MOST_LEVELS, Codes, Floats, mid_ranks, quantiles
 from orexis.information.standard_scores import Rows, StandardScores
-from orexis.information.tape import Fit, Tape, repetition
+from orexis.information.tape import Fit, Tape, Timeline, repetition
 
 _FEWEST_STEPS = 30
 _FEWEST_STEPS_ALONE = 100
 _MOST_FEATURES = 64
+_STRETCH = 1.5  # of a log size, to undo the flattening by what is added inside its logarithm
 _NEGLIGIBLE = 1e-9  # a share of a variance
 
 
@@ -53,7 +55,7 @@ def fit_gaussians(tape: Tape) -> list[list[Fit]]:
 
     families = [
         [Fit(timeline.totals(gains) - cost * timeline.sizes / len(asked), gains) for cost, gains in each]
-        for each in _regress(rows, ends, scales, repeats)
+        for each in _regress(rows, ends, scales, _units(timeline), repeats)
     ]
     if len(timeline.sizes) > 1:
         evidence = np.full((len(scales), tape.levels, len(timeline.sizes)), -np.inf)
@@ -68,9 +70,18 @@ def fit_gaussians(tape: Tape) -> list[list[Fit]]:
     return families
 
 
+def _units(timeline: Timeline) -> Codes:
+    return np.repeat(np.arange(len(timeline.sizes)), timeline.sizes)
+
+
+def levels_of(values: Floats) -> Codes:
+    _, place, repeats = np.unique(values, return_inverse=True, return_counts=True)
+    return quantiles(repeats, int(np.clip(1.5 * math.sqrt(len(values)), BINS, MOST_LEVELS)))[place]
+
+
 def _scales(values: Floats) -> list[_Scale]:
     distinct, place, repeats = np.unique(values, return_inverse=True, return_counts=True)
-    level = quantiles(repeats, int(np.clip(1.5 * math.sqrt(len(values)), BINS, MOST_LEVELS)))[place]
+    level = levels_of(values)
     counts = np.bincount(level)
     frequency, rising, below = (counts / len(values))[level], distinct.repeat(repeats), counts.cumsum()[:-1]
 
@@ -86,21 +97,53 @@ def _scales(values: Floats) -> list[_Scale]:
 
 
 def _regress(
-    rows: StandardScores, ends: Sequence[int], scales: Sequence[_Scale], repeats: float = 1
+    rows: StandardScores, ends: Sequence[int], scales: Sequence[_Scale], unit: Codes | None = None, repeats: float = 1
 ) -> Iterator[list[tuple[float, Floats]]]:
-    """For each scale and level: what the evidence charges, and the gains. A level may use the rows up to its end."""
+    """For each scale and level: what the evidence charges, and the gains. A level may use the rows up to its end.
+
+    With each step's `unit`, the errors' spread may differ between units, and has a regression of its own.
+    """
     count = len(scales[0].amount)
     price = repeats * (math.log(ends[-1]) + math.log(count) / 2)
     for scale in scales:
-        centred = scale.amount - scale.amount.mean()
-        taken, sizes, factor, along = _forward(rows, centred, ends, price / count)
-        # Each level takes the first features of the next, so one orthonormal basis serves them all.
-        to_basis, is_used = np.linalg.inv(np.tril(factor[:, taken].T)), np.arange(len(taken)) < np.c_[sizes]
-        bases = (to_basis @ each for each in rows.pieces(taken))
-        fitted, leverage = np.concatenate([((is_used * along) @ x, is_used @ (x * x)) for x in bases], axis=-1)
-        errors = (centred - fitted) / np.maximum(1 - leverage - 1 / count, 1e-6)
-        gains = {size: _gains(scale, each) for size, each in dict(zip(sizes, errors, strict=True)).items()}
-        yield [(price * size + 2, gains[size]) for size in sizes]
+        taken, sizes, by_level = _least_squares(rows, scale.amount, ends, price)
+        fits: list[tuple[float, Floats]] = []
+        for level, (size, errors) in enumerate(zip(sizes, by_level, strict=True)):
+            spread, features = np.ones(count), size
+            if unit is not None:
+                if size and has_heavy_tails(errors):
+                    errors = robust_errors(np.hstack(list(rows.pieces(taken[:size]))), scale.amount, errors)
+                spread, for_spread = _spread(rows, errors, unit, ends[: level + 1], price)
+                features += for_spread
+            noise = Noise.of(errors / spread)
+            cost = price * features + 2 + noise.extra_parameters * math.log(count) / 2
+            fits.append((cost, _gains(scale, errors, spread, noise)))
+        yield fits
+
+
+def _least_squares(
+    rows: StandardScores, amount: Floats, ends: Sequence[int], price: float
+) -> tuple[list[int], list[int], Floats]:
+    """The features taken and, by level, how many of them it has and its held-out errors."""
+    centred, count = amount - amount.mean(), len(amount)
+    taken, sizes, factor, along = _forward(rows, centred, ends, price / count)
+    # Each level takes the first features of the next, so one orthonormal basis serves them all.
+    to_basis, is_used = np.linalg.inv(np.tril(factor[:, taken].T)), np.arange(len(taken)) < np.c_[sizes]
+    bases = (to_basis @ each for each in rows.pieces(taken))
+    fitted, leverage = np.concatenate([((is_used * along) @ x, is_used @ (x * x)) for x in bases], axis=-1)
+    return taken, sizes, (centred - fitted) / np.maximum(1 - leverage - 1 / count, 1e-6)
+
+
+def _spread(rows: StandardScores, errors: Floats, unit: Codes, ends: Sequence[int], price: float) -> tuple[Floats, int]:
+    """By step, from a regression of the errors' log size (Harvey 1976); and how many features that took."""
+    sizes = np.log(abs(errors) + 0.5 * np.median(abs(errors)) + 1e-12)
+    taken, _, (*_, left) = _least_squares(rows, sizes, ends, price)
+    left = left if taken else sizes - sizes.mean()
+    counts, totals = np.bincount(unit), np.bincount(unit, left)
+    # Each unit's mean over its other steps, shrunk as far as the units are alike.
+    between = max(float(totals @ totals - left @ left) / float(counts @ (counts - 1)), 0) if unit[-1] else 0.0
+    own = (totals[unit] - left) * between / (left.var() + 1e-12 + (counts[unit] - 1) * between)
+    return np.exp(_STRETCH * (sizes - left + own - sizes.mean())), len(taken)
 
 
 def _forward(
@@ -128,8 +171,8 @@ def _forward(
     return taken, sizes, factor, np.array(along)
 
 
-def _gains(scale: _Scale, errors: Floats) -> Floats:
-    mean, spread = scale.amount - errors, math.sqrt(np.mean(errors**2)) + 1e-12
-    chance = ndtr((scale.high - mean) / spread) - ndtr((scale.low - mean) / spread)
+def _gains(scale: _Scale, errors: Floats, spread: Floats, noise: Noise) -> Floats:
+    mean = scale.amount - errors
+    chance = noise.chance_between((scale.low - mean) / spread, (scale.high - mean) / spread)
     stray = 1 / len(errors)  # so that one outlier can't cost everything
     return np.asarray(np.log((1 - stray) * chance / scale.frequency + stray) + scale.handicap)

@@ -16,7 +16,7 @@ from orexis.information.standard_scores import Rows
 from orexis.information.tape import Channel, Tape
 from orexis.logs.symbols import GAP, rank
 
-_LAGS = 16
+_LAGS, _LEADS = 16, 6
 _INTERACTING_LAGS = 2
 _THRESHOLDS = ndtri(np.arange(2, 31) / 32)  # at which a response to a number may switch
 _TINY = 1e-6
@@ -26,12 +26,17 @@ _ALIKE = 0.97  # a correlation above which numbers add nothing to their ranks
 def features(tape: Tape, question: Question, asked: Codes, level: int, errors: Floats) -> Iterator[Rows]:
     """Those that `level` adds, at `tape.scored[asked]`, in blocks. `errors` are the ones made at the level below."""
     tapes = [(tape, 0)] + ([(tape.by_cue, tape.cue_level)] if tape.by_cue and level >= tape.cue_level else [])
+    yield from (each.features[:, tape.timeline.scored[asked]] for each in tape.covariates if each.level == level)
     for each, first_level in tapes:
         past = _Past(each, question, asked)
         if level == first_level:
             yield from past.own()
+        if level == 0 and each is tape and tape.period:
+            yield from past.cycle(tape.period)
         for channel in each.channels:
-            if channel.level == level:
+            if channel.level == level and channel.is_future:
+                yield from past.ahead(channel, errors)
+            elif channel.level == level:
                 yield from past.latest(channel) if each.is_wide else past.of(channel, errors)
 
 
@@ -64,9 +69,24 @@ class _Past:
         )
         yield from (self._lags(was, self._reach), was[at] * was[at - 1], self._traces(was))
         yield from (self._running(np.zeros_like(self._previous)), self._running(self._previous))
+        if self._question.sides is None:  # for the spread
+            moves = abs(was - _delayed(was, 1, 0))
+            yield from (self._lags(moves, _INTERACTING_LAGS), self._traces(moves)[:3], was[at] ** 2)
         if tape.target.alphabet > 2:
             for stream in self._streams(tape.target):
                 yield self._lags(_delayed(stream, 1, 0), _INTERACTING_LAGS)
+
+    def cycle(self, period: int) -> Iterator[Rows]:
+        """From the step's phase: the mean answer there among all sessions, and so far in this one."""
+        phase, answers = self._tape.timeline.step[self._rows] % period, self._answers[self._at]
+        counts = np.bincount(phase)
+        means = ((np.bincount(phase, answers) + answers.mean()) / (counts + 1))[phase]
+        yield means if self._question.sides is None else _log_odds(means)
+        angles = 2 * np.pi * np.outer([1, 2], phase) / period
+        yield from (np.sin(angles), np.cos(angles))
+        context = np.full(len(self._slot), GAP, np.int32)
+        context[self._at] = phase
+        yield self._running(context)
 
     def latest(self, channel: Channel) -> Iterator[Rows]:
         for stream in self._streams(channel.series):
@@ -74,9 +94,11 @@ class _Past:
 
     def of(self, channel: Channel, errors: Floats) -> Iterator[Rows]:
         """From a channel, alone and together with the target's past."""
-        was, at, symbols, width = self._was, self._at, channel.series.symbols, channel.series.alphabet + 1
-        both = rank((self._previous + np.int64(1)) * width + symbols + 1, (int(self._previous.max()) + 2) * width)[1]
-        yield from (self._running(symbols), self._running(both.astype(np.int32)))
+        was, at, symbols = self._was, self._at, channel.series.symbols
+        if not self._tape.timeline.has_tiny_units:  # whose own weights would be learned only as they end
+            yield from (self._running(symbols), self._running(self._with_previous(symbols)))
+        if self._question.sides is None and channel.series.may_be_names:
+            yield from self._last_seen(symbols)
         before = symbols[at - 1]
         repeats = np.where(symbols[at] == before, 1.0, -1.0) * (before != GAP)
         yield from (repeats, repeats * was[at])
@@ -102,6 +124,48 @@ class _Past:
             for first in (-1.0, 0.0, 1.0):
                 advantages = self._advantages(streams[0], self._question.sides, first)[: len(DECAYS)]
                 yield from (np.sign(advantages), advantages) if first else (np.sign(advantages),)
+
+    def ahead(self, channel: Channel, errors: Floats) -> Iterator[Rows]:
+        """From what a channel goes on to hold: alone, and weighed by what the past leads one to expect."""
+        at, was, symbols = self._at, self._was, channel.series.symbols
+        streams = self._streams(channel.series)
+        if self._tape.is_wide:
+            yield from (self._leads(stream, _INTERACTING_LAGS) for stream in streams)
+            return
+        yield self._running(symbols)
+        expected = (self._answers[at] - errors).astype(np.float32)
+        weights = [expected - expected.mean(), was[at].astype(np.float32)]
+        if channel.series.alphabet > 2:
+            yield self._running(self._with_previous(symbols))
+            if channel.series.may_be_names:
+                yield self._returns(symbols)
+            streams += [self._effects(symbols, errors), self._effects(symbols, errors * was[at])]
+        for stream in streams:
+            leads, traces = self._leads(stream, min(self._reach, _LEADS)), self._coming_traces(stream)
+            near = np.vstack([leads[:_INTERACTING_LAGS], traces[1:3]])
+            yield from (leads, traces, *(near * weight for weight in (*weights, stream[at - 1].astype(np.float32))))
+            # How the target has fared with the channel says what its next value means.
+            yield leads[0] * self._traces(was * _delayed(stream, 1 - channel.delay, 0))[: len(DECAYS)]
+
+    def _leads(self, stream: Floats, count: int) -> Rows:
+        return np.array([stream[lead:].take(self._at) for lead in range(count)], np.float32)
+
+    def _coming_traces(self, stream: Floats) -> Rows:
+        out = self._room(len(DECAYS) - 1)
+        memories.fill_coming_traces(stream, self._tape.opens, self._slot, np.zeros(len(out)), out)
+        return out
+
+    def _returns(self, symbols: Codes) -> Rows:
+        """Whether each coming symbol is the last one again, and fading sums of that."""
+        coming = symbols[self._at + np.c_[: self._reach]]
+        is_again = np.where(coming == symbols[self._at - 1], 1, -1).astype(np.float32) * (coming != GAP)
+        return np.vstack([is_again[:_INTERACTING_LAGS], np.float32(DECAYS[:3])[:, np.newaxis] ** np.arange(self._reach) @ is_again])
+
+    def _with_previous(self, symbols: Codes) -> Codes:
+        """Each symbol and the previous target, as one symbol."""
+        width = int(symbols.max()) + 2
+        keys = (self._previous + np.int64(1)) * width + symbols + 1
+        return rank(keys, (int(self._previous.max()) + 2) * width)[1].astype(np.int32)
 
     def _streams(self, series: Series) -> list[Floats]:
         """A series as amounts: its numbers, or a sign for each of its commonest symbols."""
@@ -136,12 +200,23 @@ class _Past:
         out, tallies = self._room(len(DECAYS)), np.zeros((int(context.max()) + 2, 2 * len(DECAYS) + 1))
         overall = float(self._answers[self._at].mean())
         memories.fill_means(self._answers, overall, context, self._tape.opens, self._slot, tallies, out)
-        return out if self._question.sides is None else np.log((out + _TINY) / (1 + _TINY - out))
+        return out if self._question.sides is None else _log_odds(out)
+
+    def _last_seen(self, context: Codes) -> Iterator[Rows]:
+        """What an amount last was in the same context, which matters the less the longer ago that was."""
+        out, memory = self._room(3), np.zeros((int(context.max()) + 2, 3))
+        memories.fill_last_seen(self._answers, context, self._tape.opens, self._slot, memory, out)
+        values, age = out[:2], out[2]
+        yield from (values, values * np.exp(-age / 20), age == 0, np.log(np.maximum(age, 1)))
 
     def _effects(self, symbols: Codes, errors: Floats) -> Floats:
         out = np.zeros(len(symbols))
         memories.fill_effects(symbols, errors, self._slot, np.zeros((int(symbols.max()) + 1, 2)), out)
         return out
+
+
+def _log_odds(chances: Rows) -> Rows:
+    return np.log((chances + _TINY) / (1 + _TINY - chances))
 
 
 def _delayed(stream: NDArray[Any], steps: int, fill: int = GAP) -> NDArray[Any]:

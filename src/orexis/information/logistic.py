@@ -16,8 +16,9 @@ from orexis.information.standard_scores import Rows
 from orexis.information.tape import Fit
 
 PRIOR_PRECISION, _CONSTANT_PRECISION = 0.5, 0.01  # of a weight on a standardised feature, and on the constant
+_OWN_PRECISION = 1.0  # of a unit's deviation, at most, when it is scored
 _MOST_HALVINGS = 12
-_LEAST_LOGIT = -700.0  # below which the odds against would overflow
+_LEAST_LOGIT = -80.0  # below which the odds against would overflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +30,16 @@ class Answers:
     offset: Floats | float = 0.0
     places: Codes | None = None  # where each falls in a schedule that the units may share
     rivals: int = 1  # questions of its kind, any one of which may take a feature by luck
-    trusts_spread: bool = True  # whether the units are enough for their spread to be trusted
+    units_are_subjects: bool = True
 
     @cached_property
     def sizes(self) -> Codes:
         return np.diff(self.borders)
+
+    @cached_property
+    def single(self) -> Rows:
+        """The values in single precision, which halves the time for a likelihood."""
+        return self.values.astype(np.float32)
 
     def sums(self, left: Rows, right: Rows) -> Floats:
         """Of each row of `left` times each row of `right`, by unit."""
@@ -93,13 +99,13 @@ def newton(terms: Terms, answers: Answers) -> Model:
     prior = np.append(_CONSTANT_PRECISION, np.full(len(weights) - 1, PRIOR_PRECISION))
 
     def objective(weights: Floats, deviations: Floats) -> tuple[Floats, Floats, Floats, float]:
-        logits = np.add(answers.combined(weights, shared, deviations, varying), answers.offset, dtype=np.float64)
-        p, fits = _likelihood(logits, answers.values)
-        return logits, p, fits, float(fits.sum() - (prior @ weights**2 + (deviations**2 @ precisions).sum()) / 2)
+        logits = np.add(answers.combined(weights, shared, deviations, varying), answers.offset, dtype=np.float32)
+        p, fits = _likelihood(logits, answers.single)
+        return logits, p, fits, float(fits.sum(dtype=np.float64) - (prior @ weights**2 + (deviations**2 @ precisions).sum()) / 2)
 
     logits, p, fits, height = objective(weights, deviations)
     while True:
-        errors, variance = (answers.values - p).astype(np.float32), (p * (1 - p)).astype(np.float32)
+        errors, variance = answers.single - p, p * (1 - p)
         spread = np.sqrt(variance)
         scaled, weighted = shared * spread, varying * spread
         unit_hessian, overlap = answers.sums(weighted, weighted) + np.diag(precisions), answers.sums(weighted, scaled)
@@ -132,19 +138,30 @@ def newton(terms: Terms, answers: Answers) -> Model:
     return Model(terms, logits, p, variance, errors - spread * left, covariance, unit_covariance, coupling, evidence)
 
 
+def unshrunk(model: Model, answers: Answers) -> Model:
+    """Frees each unit's deviations from the learned spread, which would pull a minority towards the rest."""
+    if not len(model.terms.varying) or not answers.units_are_subjects:
+        return model
+    precisions = np.minimum(model.terms.precisions, _OWN_PRECISION)
+    return newton(model.terms._replace(precisions=precisions), answers)._replace(evidence=model.evidence)
+
+
 def held_out(model: Model, answers: Answers) -> Fit:
     """Each answer's log likelihood, after one Newton step towards the fit without it.
 
-    A unit's deviations go only half way. That is their posterior mean likelihood, which the learned spread makes
-    unbiased, so that many short units don't all read low.
+    Each weight that is fitted costs half a nat on held-out steps, and gains as much on the others (Akaike 1973). So a
+    unit's deviations go only about half way, and many short units don't all read low.
     """
     shared, varying, p = model.terms.shared, model.terms.varying, model.chances
     own: Any = 0.0
+    covariance = model.unit_covariance
+    if answers.units_are_subjects:
+        covariance = (covariance + (covariance * model.terms.precisions) @ covariance) / 2
     for j, feature in enumerate(varying):
         shared = shared - feature * answers.by_step(model.coupling[:, j].astype(np.float32))
-        own += feature * (answers.by_step(model.unit_covariance[:, j]) * varying).sum(axis=0)
+        own += feature * (answers.by_step(covariance[:, j]) * varying).sum(axis=0)
     common = ((model.covariance @ shared) * shared).sum(axis=0)
-    spread = common + own * (0.5 if answers.trusts_spread else 1)
+    spread = common + own
     shift = spread * (answers.values - p) / (1 - spread * p * (1 - p))
     return Fit(model.evidence, _likelihood(model.logits - shift, answers.values)[1])
 

@@ -40,6 +40,18 @@ def fill_traces(stream: Any, opens: Any, slot: Any, state: Any, out: Any) -> Non
 
 
 @kernel
+def fill_coming_traces(stream: Any, opens: Any, slot: Any, state: Any, out: Any) -> None:
+    """Decaying sums from each position to the end of its session."""
+    for t in range(len(stream) - 2, -1, -1):
+        for k in range(len(state)):
+            state[k] = DECAYS[k] * state[k] + stream[t]
+            if slot[t] >= 0:
+                out[k, slot[t]] = state[k]
+            if opens[t + 1]:  # since a future channel may start one position before its session
+                state[k] = 0.0
+
+
+@kernel
 def fill_advantages(
     chosen: Any, outcome: Any, sides: Any, first: float, opens: Any, slot: Any, values: Any, out: Any
 ) -> None:
@@ -83,6 +95,25 @@ def fill_means(answers: Any, overall: float, context: Any, opens: Any, slot: Any
             if slot[t] >= 0:
                 out[k, slot[t]] = (tally[k] + overall) / (tally[decays + k] + 1)
             tally[k], tally[decays + k] = decay * tally[k] + answers[t], decay * tally[decays + k] + 1
+
+
+@kernel
+def fill_last_seen(answers: Any, context: Any, opens: Any, slot: Any, memory: Any, out: Any) -> None:
+    """The last answer in the same context, its mean with those before it, and how long ago it came, or 0 if never.
+
+    `memory` holds those two by context, and when they were stored.
+    """
+    opened = 0
+    for t in range(len(answers)):
+        opened = t if opens[t] else opened
+        if np.isnan(answers[t]):
+            continue
+        last = memory[context[t] - GAP]
+        is_known = last[2] >= opened
+        if slot[t] >= 0:
+            out[0, slot[t]], out[1, slot[t]] = last[0] * is_known, last[1] * is_known
+            out[2, slot[t]] = (t - last[2]) * is_known
+        last[0], last[1], last[2] = answers[t], (answers[t] + last[1]) / 2 if is_known else answers[t], t
 
 
 @kernel

@@ -8,10 +8,10 @@ from scipy.special import softmax, xlogy
 
 from orexis.information.context_tree import fit_trees
 from orexis.information.contexts import Contexts
-from orexis.information.gaussian import fit_gaussians
+from orexis.information.gaussian import fit_gaussians, levels_of
 from orexis.information.questions import classes_of
 from orexis.information.regressions import fit_regressions
-from orexis.information.series import Floats
+from orexis.information.series import Floats, Series
 from orexis.information.tape import Fit, Tape, Timeline
 
 _STRETCH = 60_000  # steps that a regression fits together, which bounds memory
@@ -32,13 +32,27 @@ def predict(tape: Tape, check_in: Callable[[], None]) -> list[Average]:
     families = _by_stretch(tape, fit_gaussians) if tape.target.values is not None else []
     counts = np.bincount(classes_of(tape.target)[tape.scored])
     perfect = -xlogy(counts, counts / counts.sum()).sum()  # what answering every question would earn
-    is_hopeless = max(fit.evidence.sum() for level, fit in trees if level == 0) > perfect + _HOPELESS
+    without_sources = [fit for level, fit in trees if level == 0] + [each[0] for each in families]
+    is_hopeless = max(fit.evidence.sum() for fit in without_sources) > perfect + _HOPELESS
     if not is_hopeless and not (families and tape.is_wide):
         families += _by_stretch(tape, lambda stretch: fit_regressions(stretch, check_in))
     return [
         _average([fit for own, fit in trees if own <= level] + [each[level] for each in families], tape.timeline)
         for level in range(tape.levels)
     ]
+
+
+def log_losses(target: Series, gains: Floats) -> Floats:
+    """From a predictor's gains over knowing only how common each value is, at the finest grain that any is scored."""
+    if target.values is None or target.may_be_names:
+        return np.asarray(np.log(len(gains) / np.bincount(target.symbols)[target.symbols]) - gains)
+    # Levels of equal frequency are very narrow where a rule saturates. Digits finer than even levels aren't counted.
+    level, rising = levels_of(target.values), np.sort(target.values)
+    counts = np.bincount(level)
+    widths = np.diff(rising[np.append(0, counts.cumsum() - 1)])
+    even = np.ptp(np.quantile(rising, [0.05, 0.95])) / len(counts)
+    finer = np.log(np.maximum(even / np.maximum(widths, 1e-12), 1))[level]
+    return np.asarray(np.maximum(np.log(len(gains) / counts[level]) - gains - finer, 0))
 
 
 def _trees(tape: Tape, check_in: Callable[[], None]) -> Iterator[tuple[int, Fit]]:

@@ -77,7 +77,7 @@ def _climb(answers: Answers, offers: Offers, levels: int) -> _Climb:
             promises = np.maximum(promises, promise)
         best = model if grown is model else sharpened(grown, answers)
         is_better = best.evidence.sum() > fits[-1].evidence.sum() and best is not model
-        fits.append(logistic.held_out(best, answers) if is_better else fits[-1])
+        fits.append(logistic.held_out(logistic.unshrunk(best, answers), answers) if is_better else fits[-1])
         model, below = grown, [*below, offer]
     return _Climb(fits[0], fits[1:], promises, standardised)
 
@@ -100,7 +100,7 @@ def _across_questions(questions: Sequence[tuple[Codes, Floats, list[Rows]]], ste
     asked, values, offers = zip(*questions, strict=True)
     sizes = list(map(len, asked))
     offset = np.repeat([np.log(each.mean() / (1 - each.mean())) for each in values], sizes)
-    answers = Answers(np.concatenate(values), np.cumsum([0, *sizes]), offset, trusts_spread=False)
+    answers = Answers(np.concatenate(values), np.cumsum([0, *sizes]), offset, units_are_subjects=False)
 
     def side_by_side(level: int, errors: Floats) -> list[Rows]:
         return [np.hstack([each[level] - each[level].mean(axis=1, keepdims=True) for each in offers])]

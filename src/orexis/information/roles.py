@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
-from orexis.information.series import MOST_LEVELS, Codes, Floats, Series, are_few_and_whole, labelled, numeric
+from orexis.information.series import MOST_LEVELS, Codes, Floats, Series, labelled, numeric, recur
 from orexis.logs.log import Log
 from orexis.logs.stream import MOST_AS_LABELS, Stream
 
@@ -57,8 +57,8 @@ def alphabet_of(stream: Stream) -> int:
     """The most symbols that a step can be told apart as."""
     sizes = [len(stream.symbols.labels)]
     for numbers in stream.numbers.values():
-        distinct = np.unique(numbers[~np.isnan(numbers)])
-        sizes.append(len(distinct) if are_few_and_whole(distinct) else min(len(distinct), MOST_LEVELS))
+        distinct = len(np.unique(known := numbers[~np.isnan(numbers)]))
+        sizes.append(distinct if recur(distinct, len(known)) else min(distinct, MOST_LEVELS))
     return math.prod(sizes)
 
 
@@ -68,16 +68,25 @@ def _changes(numbers: Floats, follows: NDArray[np.bool_]) -> Floats | None:
     is_known = follows & ~np.isnan(changes)
     if 2 * is_known.sum() <= len(numbers) or not (size := float(np.abs(known).max())):
         return None
-    # Rounded, since 0.3 − 0.2 isn't quite 0.2 − 0.1.
-    unit = 10.0 ** math.ceil(math.log10(size) + math.log10(4 * np.finfo(numbers.dtype).eps))
-    changes = np.round(changes / unit) * unit if (known % 1).any() else changes
-    distinct, steps = np.unique(known), np.unique(changes[is_known])
-    may_be_names = len(distinct) <= _MOST_STICKY_NAMES and are_few_and_whole(distinct)
-    wanders = np.var(changes[is_known] / size) < _WANDERS * np.var(known / size) and not may_be_names
-    if not (wanders or len(steps) <= MOST_AS_LABELS < len(distinct)):
+    changes[is_known] = _without_rounding_errors(changes[is_known], 4 * float(np.finfo(numbers.dtype).eps) * size)
+    distinct, steps = len(np.unique(known)), np.sort(changes[is_known])
+    wanders = np.var(steps / size) < _WANDERS * np.var(known / size) and distinct > _MOST_STICKY_NAMES
+    if not (wanders or len(np.unique(steps)) <= MOST_AS_LABELS < distinct):
         return None
-    usual = np.quantile(changes[is_known], 0.5, method="lower")
+    # A median stands in where no change is known. Of two, the first seen doesn't depend on the numbers' sign.
+    medians = steps[[(len(steps) - 1) // 2, len(steps) // 2]]
+    usual = changes[(is_known & np.isin(changes, medians)).argmax()]
     return np.where(np.isnan(numbers), np.nan, np.append(usual, np.where(is_known, changes, usual)))
+
+
+def _without_rounding_errors(changes: Floats, error: float) -> Floats:
+    """Makes 0.3 − 0.2 equal 0.2 − 0.1. Changes that crowd together without settling on values are left as they are."""
+    distinct, place = np.unique(changes, return_inverse=True)
+    is_new = np.diff(distinct, prepend=-np.inf) > error
+    lowest, highest = distinct[is_new], distinct[np.roll(is_new, -1)]
+    if (highest - lowest).max() > 2 * error:
+        return changes
+    return np.asarray(((lowest + highest) / 2)[is_new.cumsum() - 1][place])
 
 
 def _by_subject(numbers: Floats, subject: Codes) -> Floats | None:

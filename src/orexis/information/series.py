@@ -16,7 +16,8 @@ Floats = NDArray[np.floating[Any]]
 
 BINS = 8
 MOST_LEVELS = 256
-_MOST_WHOLE_NUMBERS = 4_096  # with more, they are amounts and not names
+_MOST_NAMES = 4_096  # with more different numbers, they are amounts and not names
+_ROUNDING = 1e-7  # in standard scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,7 @@ class Series:
     """`symbols` are numbered from the commonest, so that no label matters.
 
     Numbers also have `bins` of equal frequency, standardised `values`, and normal `scores` of their ranks, which are
-    0 in a gap. Their symbols are the bins, unless they are whole numbers, which may really be names.
+    0 in a gap. Their symbols are the bins, unless the numbers recur so often that they may really be names.
     """
 
     symbols: Codes
@@ -62,14 +63,25 @@ def labelled(codes: Codes) -> Series:
 
 
 def numeric(numbers: Floats) -> Series:
+    """The same series for any unit, origin and sign of the numbers."""
     known = np.flatnonzero(~np.isnan(numbers))
     distinct, place, counts = np.unique(numbers[known], return_inverse=True, return_counts=True)
     if len(distinct) <= MOST_AS_LABELS:
         return labelled(place).spread(known, len(numbers))
-    bins, scores = _classes(counts, BINS)[place], ndtri(mid_ranks(counts))[place]
     values = (distinct.astype(np.float64) / np.abs(distinct).max())[place]
-    symbols = _by_frequency(place) if are_few_and_whole(distinct) else bins
-    return Series(symbols, bins, (values - values.mean()) / values.std(), scores).spread(known, len(numbers))
+    values = (values - values.mean()) / values.std()
+    if _leans_down(values):
+        values, place, counts = -values, len(distinct) - 1 - place, counts[::-1]
+    bins, scores = _classes(counts, BINS)[place], ndtri(mid_ranks(counts))[place]
+    symbols = _by_frequency(place) if recur(len(distinct), len(known)) else bins
+    return Series(symbols, bins, values, scores).spread(known, len(numbers))
+
+
+def _leans_down(values: Floats) -> bool:
+    """Just one of x and −x does: the one that is skewed downward or, if neither is, that starts below its mean."""
+    if abs(skew := np.mean(values * values * values)) > _ROUNDING:
+        return bool(skew < 0)
+    return bool(values[(abs(values) > _ROUNDING).argmax()] < 0)
 
 
 def quantiles(counts: Codes, most: int) -> Codes:
@@ -77,8 +89,9 @@ def quantiles(counts: Codes, most: int) -> Codes:
     return np.arange(len(counts)) if len(counts) <= most else rank(_classes(counts, most).astype(np.int64), most)[1]
 
 
-def are_few_and_whole(distinct: Floats) -> bool:
-    return len(distinct) <= _MOST_WHOLE_NUMBERS and not (distinct % 1).any()
+def recur(distinct: int, steps: int) -> bool:
+    """Whether so few different numbers come up often enough to be learned one by one, as labels are."""
+    return distinct <= min(_MOST_NAMES, steps / 2)
 
 
 def mid_ranks(counts: NDArray[Any]) -> Floats:

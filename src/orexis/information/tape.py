@@ -1,18 +1,20 @@
 """Steps laid out for predicting one series from its own past, and then from more and more of the others."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from orexis.information.clock import period_of
 from orexis.information.series import Codes, Floats, Series
 from orexis.logs.symbols import GAP
 
 LONGEST_LAG = 64
 _CHANCE_REPETITION = 1.5
+_SHORT_SESSION = 20
 _MOST_IN_FULL = 4  # channels; of more, only the last few steps are used
 
 
@@ -24,12 +26,23 @@ class Fit(NamedTuple):
 
 
 class Channel(NamedTuple):
-    """A series that predictors of `level` and above may read, up to `delay` steps before the target."""
+    """A series that predictors of `level` and above may read, up to `delay` steps before the target.
+
+    If it `is_future`, they read it from that step onward instead.
+    """
 
     series: Series
     delay: int
     level: int
     is_cue: bool = False
+    is_future: bool = False
+
+
+class Covariate(NamedTuple):
+    """Ready-made features for the regressions of `level` and above. They have a column for each row."""
+
+    level: int
+    features: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +50,7 @@ class Timeline:
     """By row: whether it `opens` a session, its `step` in that, and how much of its subject's log has `elapsed`.
 
     The `scored` rows fall into units, which usually are subjects: unit `u` has `scored[borders[u] : borders[u + 1]]`.
-    If they `may_share_a_schedule`, no unit may learn what comes at a step from the same step of another.
+    `unit` gives each row's. If they `may_share_a_schedule`, no unit may learn what comes at a step from the same step of another.
     """
 
     opens: NDArray[np.bool_]
@@ -45,6 +58,7 @@ class Timeline:
     elapsed: Floats
     scored: Codes
     borders: Codes
+    unit: Codes
     may_share_a_schedule: bool = False
 
     @property
@@ -55,9 +69,19 @@ class Timeline:
     def sizes(self) -> Codes:
         return np.diff(self.borders)
 
+    @property
+    def has_tiny_units(self) -> bool:
+        return len(self.scored) < 12 * len(self.sizes)
+
     def totals(self, values: Floats) -> Floats:
         """By unit, from values by scored row."""
-        return np.add.reduceat(values, self.borders[:-1], axis=-1)
+        return np.bincount(self.unit[self.scored], values, len(self.sizes))
+
+    def by_row(self, values: Floats) -> Floats:
+        """From values by scored row, with 0 on the others."""
+        spread = np.zeros((*values.shape[:-1], len(self.opens)), values.dtype)
+        spread[..., self.scored] = values
+        return spread
 
 
 def repetition(errors: Floats, places: Codes | None) -> float:
@@ -70,17 +94,25 @@ def repetition(errors: Floats, places: Codes | None) -> float:
 class Tape:
     """At position `t`, `target[t]` is predicted from `target[:t]` and each channel's `[:t + 1]`.
 
-    More than `reach` gaps precede each session, so no lag up to `reach` crosses a border; what remembers for longer
+    More than `reach` gaps surround each session, so no lag up to `reach` crosses a border; what remembers for longer
     must forget where `opens` is true.
     """
 
-    def __init__(self, timeline: Timeline, target: Series, channels: Sequence[Channel], levels: int) -> None:
+    def __init__(
+        self,
+        timeline: Timeline,
+        target: Series,
+        channels: Sequence[Channel],
+        levels: int,
+        covariates: Sequence[Covariate] = (),
+    ) -> None:
         self.timeline, self._target, self._channels, self.levels = timeline, target, channels, levels
+        self.covariates = list(covariates)
         typical = np.quantile(timeline.step[:: len(timeline.step) // 1_009 + 1], 0.9, method="higher")
         self.reach = int(np.clip(typical, 2, LONGEST_LAG))
         strides = np.minimum(np.diff(timeline.step, prepend=0), self.reach + 2)
         position = np.where(timeline.opens, self.reach + 2, strides).cumsum()
-        length = int(position[-1]) + 2
+        length = int(position[-1]) + self.reach + 2
         self.scored = position[timeline.scored]
         self.opens = np.zeros(length, np.bool_)
         self.opens[position[timeline.opens]] = True
@@ -89,7 +121,17 @@ class Tape:
 
     @property
     def is_wide(self) -> bool:
-        return len(self.channels) > _MOST_IN_FULL
+        return sum(not each.is_future for each in self.channels) > _MOST_IN_FULL
+
+    @cached_property
+    def period(self) -> int | None:
+        """Of a cycle in the target. A short session counts as one, so that each of its steps can be learned."""
+        target, timeline = self._target, self.timeline
+        amounts = 1.0 * (target.symbols == 0) if target.scores is None else target.scores
+        if period := period_of(amounts, timeline.step, timeline.opens):
+            return period
+        steps = int(timeline.step.max()) + 1
+        return steps if steps <= _SHORT_SESSION and timeline.opens.sum() >= _SHORT_SESSION else None
 
     @cached_property
     def by_cue(self) -> "Tape | None":
@@ -102,9 +144,10 @@ class Tape:
         opens = np.diff(thread[order], prepend=-1) != 0
         step = row - np.maximum.accumulate(row * opens)
         scored = order.argsort()[self.timeline.scored]
-        timeline = Timeline(opens, step, self.timeline.elapsed[order], scored, self.timeline.borders)
+        whole = self.timeline
+        timeline = Timeline(opens, step, whole.elapsed[order], scored, whole.borders, whole.unit[order])
         channels = [
-            Channel(each.series[order], each.delay, max(each.level, cue.level))
+            each._replace(series=each.series[order], level=max(each.level, cue.level), is_cue=False)
             for each in self._channels
             if each is not cue
         ]
@@ -124,11 +167,9 @@ class Tape:
             rows = slice(max(scored[0] - self.reach, 0), scored[-1] + 1)
             opens = np.append(True, whole.opens[rows][1:])
             borders = np.array([0, len(scored)])
-            timeline = replace(whole, opens=opens, step=whole.step[rows], elapsed=whole.elapsed[rows])
-            channels = [each._replace(series=each.series[rows]) for each in self._channels]
-            yield Tape(
-                replace(timeline, scored=scored - rows.start, borders=borders),
-                self._target[rows],
-                channels,
-                self.levels,
+            timeline = Timeline(
+                opens, whole.step[rows], whole.elapsed[rows], scored - rows.start, borders, whole.unit[rows]
             )
+            channels = [each._replace(series=each.series[rows]) for each in self._channels]
+            covariates = [Covariate(level, features[:, rows]) for level, features in self.covariates]
+            yield Tape(timeline, self._target[rows], channels, self.levels, covariates)

@@ -1,7 +1,7 @@
 """The estimators that users can name."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +10,13 @@ from orexis.classical.plugin import plugin_rate
 from orexis.classical.weighting import ctw_rate
 from orexis.core.errors import InputError, unknown
 from orexis.core.workers import Workers
-from orexis.information.rate import UNKNOWN, Rate
+from orexis.information.pool import Mask
+from orexis.information.rate import UNKNOWN, Rate, Reading
 from orexis.information.series import Codes
-from orexis.information.subject_rates import MEASURES, subject_rates
+from orexis.information.subject_rates import MEASURES, SubjectRates, subject_rates
 from orexis.logs.log import Log
+from orexis.logs.symbols import GAP
+from orexis.measurements.summing import RateTable
 
 NAMES = ("mixture", "plugin", "ctw")
 _USUAL_HISTORY = {"plugin": 1, "ctw": 3}
@@ -51,27 +54,41 @@ class Estimator:
         return plugin_rate(target, source, **histories, delay=delay, runs=runs, workers=workers)
 
     def rates(
-        self, log: Log, simultaneous: bool, workers: Workers, advance: Callable[[float], None]
-    ) -> dict[str, Sequence[Rate]]:
-        if not self.is_classical:
-            return dict(subject_rates(log, simultaneous, workers, advance))
+        self,
+        log: Log,
+        simultaneous: bool,
+        workers: Workers,
+        advance: Callable[[float], None],
+        limit: float,
+        among: Mask | None = None,
+    ) -> RateTable:
+        """Only rows `among` those given are scored. No estimate passes `limit`."""
+        estimate = self._counted_rates if self.is_classical else subject_rates
+        found = estimate(log, simultaneous, workers, advance, among)
+        return RateTable(found, log.subject.codes, limit, is_bounded=not self.is_classical)
+
+    def _counted_rates(
+        self, log: Log, simultaneous: bool, workers: Workers, advance: Callable[[float], None], among: Mask | None
+    ) -> SubjectRates:
         if log.cue is not None or log.forced is not None:
             raise InputError(f"{self.name} knows nothing of cues or forced trials. Leave them out, or use the default.")
         for name in (*log.action.numbers, *log.observation.numbers):
             raise InputError(f"{self.name} counts symbols. Give {name!r} as categorical, or use the default estimator.")
         did, saw = log.action.symbols.codes, log.observation.symbols.codes
-        breaks = ~log.follows()
+        breaks, steps = ~log.follows(), np.bincount(log.subject.codes, among).astype(np.int64)
+        if among is not None:  # counting needs a whole history, so the other rows are gaps
+            did, saw = np.where(among, did, GAP), np.where(among, saw, GAP)
         directions = (did, saw, 1), (saw, did, int(simultaneous))
-        found: dict[str, Sequence[Rate]] = {}
+        found: dict[str, list[Rate]] = {}
         for name, (target, source, delay) in zip(MEASURES, directions, strict=True):
             values = (
                 self.counted(target[x], source[x], delay, np.flatnonzero(breaks[x]), workers.threads)
                 for x in log.subjects()
             )
             # Their bias is unknown, so only the spread between subjects gives an interval.
-            found[name] = [UNKNOWN if math.isnan(x) else Rate(x, 0, 1, math.inf, math.inf, 0, 0) for x in values]
+            found[name] = [UNKNOWN if math.isnan(x) else Rate.of(Reading(x, 0, 1, math.inf, 0, 0)) for x in values]
             advance(1 / len(MEASURES))
-        return found
+        return SubjectRates(found, dict.fromkeys(MEASURES, steps), {}, None)
 
     def __str__(self) -> str:
         if self.name == "plugin":

@@ -61,8 +61,7 @@ def measure(
     design = _design(log, chosen, bool(simultaneous), bool(within_sessions))
 
     def rates_in(part: Log, meter: Meter, share: float = 1.0) -> RateTable:
-        rates = chosen.rates(part, design.simultaneous, hands, lambda done: meter.advance(share * done))
-        return RateTable(rates, design.limit)
+        return chosen.rates(part, design.simultaneous, hands, lambda done: meter.advance(share * done), design.limit)
 
     with hired(workers, executor, cluster) as hands:
         found = rates_in(log, Meter(progress, "Measuring", 1))
@@ -124,7 +123,7 @@ def _comparisons(log: Log, subjects: Sequence[Subject], found: RateTable) -> Ite
     usable = found.usable
     short, long = np.quantile([each.steps for each in subjects if each.is_in_mean] or [0], [0.1, 0.9])
     for measure in subjects[0].estimates:
-        values = np.array([each.estimates[measure].value for each in subjects])
+        values = found.values(measure)
         shortfalls = found.shortfalls(measure) * (long > _UNEVEN * short)
         unfound = found.shortfalls(measure) - values
         if log.group is not None:

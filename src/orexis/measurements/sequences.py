@@ -79,8 +79,8 @@ def transfer_entropy(
         return TransferEntropy(value, None, None, None, dropped, chosen)
 
     log = read_log({"target": target, "source": source}, action="target", observation="source")
-    (rate,) = subject_rates(log, False, Workers(workers), lambda done: None, ["plasticity"])["plasticity"]
-    if not rate.freedom:
+    (rate,) = subject_rates(log, False, Workers(workers), lambda done: None).rates["plasticity"]
+    if not rate.best.freedom:
         raise InputError("The sequences need at least two steps that follow a known one.")
     found = rate.estimate(math.log2(min(alphabet_of(log.action), alphabet_of(log.observation))))
     return TransferEntropy(found.value, found.low, found.high, rate.p_value, sum(log.dropped.values()), chosen)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from orexis.core.errors import InputError
+from orexis.information.ordering import subjects_in_order
 from orexis.logs.log import Log
 
 _CONTROL_ROWS, _CONTROL_ROWS_EACH = 100_000, 25_000
@@ -18,12 +19,13 @@ def mismatched(log: Log) -> Log:
     They move from the start of a subject if there are several, or else of a session, so that a schedule or a trend that
     all share stays in step, and shows.
     """
-    first, end = log.spans().T
+    first, end = log.spans()[subjects_in_order(log)].T
     end = np.minimum(end, first + max(_CONTROL_ROWS_EACH, _CONTROL_ROWS // len(first)))
     chosen = np.linspace(0, len(first) - 1, min(len(first), len(first) * _CONTROL_ROWS // (end - first).sum()))
-    log = log[np.concatenate([np.arange(first[i], end[i]) for i in chosen.round().astype(int)])]
+    sample = np.concatenate([np.arange(first[i], end[i]) for i in chosen.round().astype(int)])
+    log, in_order = log[np.sort(sample)], sample.argsort().argsort()
 
-    steps = log.step_rows()
+    steps = in_order if log.resets is None else in_order[~log.resets[in_order]]
     middle = len(steps) // 2
     for codes in (log.subject.codes, log.session.codes):
         starts = np.flatnonzero(np.diff(codes[steps])) + 1

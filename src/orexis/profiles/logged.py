@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from orexis.core.errors import InputError
 from orexis.core.estimate import margin
 from orexis.core.workers import Workers
-from orexis.information.gains import CheckIn, Term, gains_of, run_jobs
+from orexis.information.gains import Term, predictions_of
+from orexis.information.jobs import CheckIn, run_jobs
 from orexis.information.rate import BITS
 from orexis.information.roles import alphabet_of, role_of
 from orexis.information.series import Codes, Floats
@@ -86,15 +87,14 @@ class Logged(Source):
         by_step = np.zeros((2, len(quantity.steps)))
         if not len(scored):
             return scored, np.zeros(0), by_step
-        timeline = Timeline(
-            self._opens[rows], log.step[rows], time / time.max(), scored, np.append(firsts, len(scored))
-        )
+        borders, unit = np.append(firsts, len(scored)), np.searchsorted(steps, time)
+        timeline = Timeline(self._opens[rows], log.step[rows], time / time.max(), scored, borders, unit)
         target, source = (log.action, log.observation) if told.target == ACTION else (log.observation, log.action)
         (parts, views), channels = role_of(log, source, rows), []
         for level, entropy in enumerate((given, told)):
             known = np.flatnonzero(time <= entropy.source_until)
             for each in parts + views if len(known) else ():
                 channels.append(Channel(each[known].spread(known, len(rows)), int(told.target == ACTION), level))
-        (gain,) = gains_of(timeline, [Term(role_of(log, target, rows), channels)], [(0, 1)], check_in)
+        gain = predictions_of(timeline, Term(role_of(log, target, rows), channels), check_in).gain(0, 1)
         by_step[:, steps - quantity.steps[0]] = gain.doubt, gain.shortfall
-        return rows[scored], gain.steps, by_step
+        return rows[scored], gain.by_row[scored], by_step

@@ -1,0 +1,229 @@
+"""A small neural network, for a rule that is nonlinear in the latest numbers.
+
+It has one layer of tanh units beside a linear part. It is fitted by Levenberg and Marquardt's method, with a prior for
+each input that the evidence sets (MacKay 1992), and it doubles in width for as long as that helps on held-out steps.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from orexis.information.series import Codes, Floats
+
+_FIRST_WIDTH, _MOST_WEIGHTS = 2, 320
+_STEPS_FOR_EACH_WEIGHT = 5
+_MOST_ROUNDS, _MOST_TRIES = 40, 8
+_PATIENCE, _SETTLED = 4, 4.0  # a fit ends when so many rounds gain fewer nats than this
+_ROUNDING = 1e-6  # of single precision
+_NIL = 1e-7  # a variance far below the width of a level
+_WORTH_WIDENING = 10.0  # nats
+_TAILS = 4.0  # degrees of freedom of an amount's noise
+
+
+class Noise(Protocol):
+    """How answers scatter about the network's output."""
+
+    @property
+    def scale(self) -> float: ...
+
+    @property
+    def is_nil(self) -> bool: ...
+
+    def log_likelihood(self, output: Floats, answers: Floats) -> Floats: ...
+
+    def slope_and_weight(self, output: Floats, answers: Floats) -> tuple[Floats, Floats]: ...
+
+    def refitted(self, output: Floats, answers: Floats) -> "Noise": ...
+
+
+class Student(NamedTuple):
+    """For amounts. Its heavy tails keep a few wild steps from bending the rule."""
+
+    variance: float = 1.0
+
+    @property
+    def scale(self) -> float:
+        return float(np.sqrt(self.variance))
+
+    @property
+    def is_nil(self) -> bool:
+        return self.variance <= _NIL
+
+    def log_likelihood(self, output: Floats, answers: Floats) -> Floats:
+        misfit = np.log1p((answers - output) ** 2 / (_TAILS * self.variance))
+        return np.asarray(-((_TAILS + 1) * misfit + np.log(self.variance)) / 2)
+
+    def slope_and_weight(self, output: Floats, answers: Floats) -> tuple[Floats, Floats]:
+        weight = (_TAILS + 1) / (_TAILS * self.variance + (answers - output) ** 2)
+        return weight * (answers - output), weight
+
+    def refitted(self, output: Floats, answers: Floats) -> "Student":
+        slope, _ = self.slope_and_weight(output, answers)
+        return Student(max(self.variance * float(np.mean(slope * (answers - output))), _NIL))
+
+
+class Lapsing(NamedTuple):
+    """For yes or no: a logistic curve, but a `yes` or a `no` regardless of it on those shares of the steps."""
+
+    yes: float = 0.025
+    no: float = 0.025
+
+    @property
+    def scale(self) -> float:
+        return 1.0
+
+    @property
+    def is_nil(self) -> bool:
+        return False
+
+    def log_likelihood(self, output: Floats, answers: Floats) -> Floats:
+        return np.asarray(np.log(self._chance(output, answers)))
+
+    def slope_and_weight(self, output: Floats, answers: Floats) -> tuple[Floats, Floats]:
+        curve, chance = expit(output), self._chance(output, answers)
+        steepness = (1 - self.yes - self.no) * curve * (1 - curve)
+        return (2 * answers - 1) * steepness / chance, steepness**2 / (chance * (1 - chance))
+
+    def refitted(self, output: Floats, answers: Floats) -> "Lapsing":
+        inverse = 1 / self._chance(output, answers) / len(answers)
+        return Lapsing(*np.clip([self.yes * (inverse @ answers), self.no * (inverse @ (1 - answers))], 1e-5, 0.49))
+
+    def _chance(self, output: Floats, answers: Floats) -> Floats:
+        lapse = self.no + (self.yes - self.no) * answers
+        return np.asarray(lapse + (1 - self.yes - self.no) * expit((2 * answers - 1) * output))
+
+
+class Network(NamedTuple):
+    """`incoming` has a row for the linear part and then one for each unit, and a column for each input."""
+
+    incoming: Floats
+    outgoing: Floats
+    precisions: Floats  # of the prior on each input's weights, and last on the outgoing ones
+    noise: Noise
+
+    @property
+    def width(self) -> int:
+        return len(self.outgoing)
+
+    @property
+    def weights(self) -> Floats:
+        return np.append(self.incoming, self.outgoing)
+
+    @property
+    def groups(self) -> Codes:
+        """By weight, which of the precisions it has."""
+        inputs = self.incoming.shape[1]
+        return np.append(np.tile(np.arange(inputs), self.width + 1), np.full(self.width, inputs))
+
+    def output(self, inputs: Floats) -> Floats:
+        sums = self.incoming.astype(np.float32) @ inputs
+        return np.asarray(sums[0] + self.outgoing.astype(np.float32) @ np.tanh(sums[1:]), np.float64)
+
+    def jacobian(self, inputs: Floats, scale: Floats) -> Floats:
+        """A row for each weight, and a column for each step, times that step's `scale`."""
+        units, scale = np.tanh(self.incoming[1:].astype(np.float32) @ inputs), scale.astype(np.float32)
+        slopes = np.vstack([scale, np.c_[self.outgoing.astype(np.float32)] * (1 - units**2) * scale])
+        out = np.empty((self.incoming.size + self.width, len(scale)), np.float32)
+        np.multiply(slopes[:, np.newaxis], inputs, out=out[: self.incoming.size].reshape(len(slopes), len(inputs), -1))
+        out[self.incoming.size :] = units * scale
+        return out
+
+    def moved(self, step: Floats) -> "Network":
+        incoming, outgoing = np.split(self.weights + step, [self.incoming.size])
+        return self._replace(incoming=incoming.reshape(self.incoming.shape), outgoing=outgoing)
+
+
+class Trained(NamedTuple):
+    network: Network
+    used: Codes  # the inputs that it reads
+    held_out: Floats  # the output at each step, had the fit not seen it
+    score: float  # the log likelihood of those
+    complexity: float  # what the evidence charges for learning the weights, in nats
+
+
+def train(inputs: Floats, answers: Floats, noise: Noise, check_in: Callable[[], None]) -> Trained:
+    """`inputs` has a standardised row for each, the first being 1. If a linear rule does as well, there are no units."""
+    count, rng = len(inputs), np.random.default_rng(0)
+    linear = Network(np.zeros((1, count)), np.zeros(0), np.ones(count + 1), noise)
+    best = _fitted(linear, np.arange(count), inputs, answers)
+    # An input that a linear rule has no use for may still matter to a nonlinear one.
+    incoming = np.zeros((1, count))
+    incoming[:, best.used] = best.network.incoming
+    network, used = linear._replace(incoming=incoming, noise=best.network.noise), np.arange(count)
+    most = min(_MOST_WEIGHTS, len(answers) // _STEPS_FOR_EACH_WEIGHT)
+    while (width := max(2 * network.width, _FIRST_WIDTH)) * (len(used) + 2) <= most and not network.noise.is_nil:
+        check_in()
+        wider = _fitted(_widened(network, width, inputs[used], rng), used, inputs, answers)
+        if wider.score < best.score + _WORTH_WIDENING:
+            break
+        best, network, used = wider, wider.network, wider.used
+    return best
+
+
+def _widened(network: Network, width: int, inputs: Floats, rng: np.random.Generator) -> Network:
+    """Each new unit starts nearly silent, and divides the steps along a random plane through one of them."""
+    count = width - network.width
+    directions = rng.normal(size=(count, len(inputs))) / np.sqrt(network.precisions[:-1])
+    directions /= (directions @ inputs).std(axis=1, keepdims=True) + 1e-9
+    directions[:, 0] -= (directions * inputs[:, rng.integers(inputs.shape[1], size=count)].T).sum(axis=1)
+    outgoing = np.append(network.outgoing, np.full(count, 0.01 * network.noise.scale))
+    return network._replace(incoming=np.vstack([network.incoming, directions]), outgoing=outgoing)
+
+
+def _fitted(network: Network, used: Codes, every_input: Floats, answers: Floats) -> Trained:
+    inputs, damping = every_input[used], 1.0
+    output, heights = network.output(inputs), list[float]()
+    for done in range(_MOST_ROUNDS):
+        slope, weight = network.noise.slope_and_weight(output, answers)
+        root, prior = np.sqrt(weight + 1e-12), network.precisions[network.groups]
+        jacobian = network.jacobian(inputs, root)
+        curvature = (jacobian @ jacobian.T).astype(np.float64)
+        curvature += np.diag(prior + _ROUNDING * np.diag(curvature))
+        gradient = jacobian @ (slope / root).astype(np.float32) - prior * network.weights
+        heights.append(float(network.noise.log_likelihood(output, answers).sum()))
+        if network.noise.is_nil or (done > _PATIENCE and heights[-1] < heights[-1 - _PATIENCE] + _SETTLED):
+            break
+        for _ in range(_MOST_TRIES):
+            trial = network.moved(np.linalg.solve(curvature + damping * np.eye(len(prior)), gradient))
+            moved, penalty = trial.output(inputs), prior @ (trial.weights**2 - network.weights**2) / 2
+            if network.noise.log_likelihood(moved, answers).sum() - penalty > heights[-1]:
+                network, output, damping = trial, moved, damping / 3
+                break
+            damping *= 6
+        network = network._replace(noise=network.noise.refitted(output, answers).refitted(output, answers))
+        if done >= _PATIENCE and done % 2 == 0:
+            network, is_kept = _with_learned_prior(network, 1 - prior * np.diag(np.linalg.inv(curvature)))
+            if not is_kept.all():
+                used, inputs = used[is_kept], inputs[is_kept]
+                output = network.output(inputs)
+    return _held_out(network, used, inputs, answers)
+
+
+def _with_learned_prior(network: Network, determined: Floats) -> tuple[Network, NDArray[np.bool_]]:
+    """One step of MacKay's fixed point, from how far the data have `determined` each weight. Drops idle inputs."""
+    groups, count = network.groups, len(network.precisions)
+    sizes, numbers = np.bincount(groups, network.weights**2, count), np.bincount(groups, determined, count)
+    precisions = np.clip((numbers + 1e-3) / (sizes + 1e-9), 1e-6, 10 * network.precisions)
+    precisions[0] = min(precisions[0], 1)  # the constant's
+    is_kept = np.append(True, numbers[1:-1] > 0.1)
+    kept = network._replace(incoming=network.incoming[:, is_kept], precisions=precisions[np.append(is_kept, True)])
+    return kept, is_kept
+
+
+def _held_out(network: Network, used: Codes, inputs: Floats, answers: Floats) -> Trained:
+    """By one Newton step towards the fit without each answer."""
+    output, prior = network.output(inputs), network.precisions[network.groups]
+    slope, weight = network.noise.slope_and_weight(output, answers)
+    jacobian = network.jacobian(inputs, np.ones(len(answers))).astype(np.float64)
+    scaled = jacobian * np.sqrt(weight)
+    curvature = scaled @ scaled.T
+    factor = np.linalg.cholesky(curvature + np.diag(prior + 1e-12 * np.diag(curvature)))
+    spread = ((np.linalg.inv(factor) @ jacobian) ** 2).sum(axis=0)
+    held_out = output - spread * slope / np.maximum(1 - spread * weight, 1e-3)
+    score = float(network.noise.log_likelihood(held_out, answers).sum())
+    occam = np.log(np.diag(factor)).sum() + (prior @ network.weights**2 - np.log(prior).sum()) / 2
+    evidence = network.noise.log_likelihood(output, answers).sum() - occam
+    return Trained(network, used, held_out, score, max(score - float(evidence), 0))

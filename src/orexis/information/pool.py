@@ -1,0 +1,124 @@
+"""The rows of a log that are fitted together, and the predictors of each of their streams."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orexis.core.numbering import Indices
+from orexis.information.gains import Term
+from orexis.information.roles import Role, alphabet_of, role_of
+from orexis.information.schedule import Schedule, with_neighbours
+from orexis.information.series import Floats
+from orexis.information.standard_scores import Rows
+from orexis.information.tape import Channel, Covariate, Timeline
+from orexis.logs.log import Log
+from orexis.logs.stream import Stream
+
+Mask = NDArray[np.bool_]
+
+_SHORTEST_SCHEDULE = 15  # steps a session; in shorter ones, what happens at each step is the behaviour itself
+
+
+class Side(NamedTuple):
+    """The actions or the observations: what there is to predict, and on which rows."""
+
+    role: Role
+    timeline: Timeline
+    expected: Rows  # from the others on a shared schedule
+    # By row, the most nats that a step can hold if it is not scored.
+    imposed: Floats  # where it was forced, a reset or left out
+    unscored: Floats  # wherever that is so, even if only for want of a history
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Its timelines' units are the `subjects`."""
+
+    rows: Indices
+    subjects: Indices
+    actions: Side
+    observations: Side
+    cues: Role | None
+    simultaneous: bool
+
+    @classmethod
+    def of(cls, log: Log, rows: Indices, among: Mask | None, simultaneous: bool, schedule: Schedule | None) -> "Pool":
+        """A chosen step is scored if the one before it is known, or if it starts a session and has a source."""
+        subject, step, opens = log.subject.codes[rows], log.step[rows].astype(np.int64), log.opens(rows)
+        is_first = np.diff(subject, prepend=-1) != 0
+        unit, session = is_first.cumsum() - 1, opens.cumsum() - 1
+        first, end = log.spans()[subject].T
+        is_reset, is_forced = (
+            np.zeros(len(rows), np.bool_) if x is None else x[rows] for x in (log.resets, log.forced)
+        )
+        is_chosen = ~is_reset & ~is_forced & (True if among is None else among[rows])
+        in_scored_session = (np.bincount(session, is_chosen) > 0)[session]
+        may_share = bool(unit[-1] > 0 and len(rows) >= _SHORTEST_SCHEDULE * opens.sum())
+
+        def side(stream: Stream, starts_scored: bool, expected: Rows | None) -> Side:
+            is_scored = is_chosen & (log.follows(rows) | (opens & starts_scored & (step == 0)))
+            scored = np.flatnonzero(is_scored)
+            borders = np.searchsorted(unit[scored], np.arange(unit[-1] + 2))
+            timeline = Timeline(opens, step, (rows - first) / (end - first), scored, borders, unit, may_share)
+            most = np.log(alphabet_of(stream[rows]) or 1) * (in_scored_session & ~stream.gaps[rows])
+            others = np.zeros((0, len(rows)), np.float32) if expected is None else with_neighbours(expected[:, rows])
+            return Side(role_of(log, stream, rows), timeline, others, most * ~is_chosen, most * ~is_scored)
+
+        has_cue = log.cue is not None
+        return cls(
+            rows,
+            subject[is_first].astype(np.int64),
+            side(log.action, has_cue, schedule and schedule.actions),
+            side(log.observation, has_cue or not simultaneous, schedule and schedule.observations),
+            role_of(log, log.cue, rows) if has_cue else None,
+            simultaneous,
+        )
+
+    @property
+    def past_level(self) -> int:
+        """That of the actions' predictor which reads the whole past. With a cue, the one below it reads only cues."""
+        return 1 if self.cues is None else 2
+
+    @property
+    def schedule_level(self) -> int:
+        """That which reads a shared schedule too, if there is one."""
+        return self.past_level + bool(len(self.actions.expected))
+
+    def action_term(self, with_checks: bool) -> Term:
+        """Each action: from earlier actions, then cues, and then observations.
+
+        The levels for the checks add a shared schedule, and then what is observed after the action.
+        """
+        seen, top = self.observations.role, self.past_level
+        channels = [*self._cue_channels(1), *_channels(seen, 1, top)]
+        if not with_checks:
+            return Term(self.actions.role, channels, tries_networks=True)
+        channels += _future(seen, -int(self.simultaneous), self.schedule_level + 1)
+        channels += _future(self.cues, -1, self.schedule_level + 1) if self.cues else []
+        return Term(self.actions.role, channels, [Covariate(top + 1, self.actions.expected)], tries_networks=True)
+
+    def outcome_term(self, reads_future: bool) -> Term:
+        """Each observation: from earlier observations and cues, then actions, and then the actions after it."""
+        done = self.actions.role
+        channels = [*self._cue_channels(0), *_channels(done, int(self.simultaneous), 1)]
+        channels += _future(done, -1, 2) if reads_future else []
+        return Term(self.observations.role, channels, tries_networks=self.simultaneous)
+
+    def cue_term(self) -> Term:
+        """Each cue: from earlier cues and observations, and then earlier actions."""
+        channels = [*_channels(self.observations.role, 1, 0), *_channels(self.actions.role, 1, 1)]
+        return Term(self.cues or Role([], []), channels)
+
+    def _cue_channels(self, level: int) -> list[Channel]:
+        return [each._replace(is_cue=True) for each in _channels(self.cues, 0, level)] if self.cues else []
+
+
+def _channels(role: Role, delay: int, level: int) -> Sequence[Channel]:
+    return [Channel(each, delay, level) for each in role.parts + role.views]
+
+
+def _future(role: Role, delay: int, level: int) -> Sequence[Channel]:
+    return [Channel(each, delay, level, is_future=True) for each in role.parts]

@@ -64,8 +64,7 @@ class Influence(NamedTuple):
         # Steps of the source that lack a history are taken to be like the rest, and imposed ones to hold all they can.
         scale = np.maximum(target.timeline.sizes / np.maximum(source.timeline.sizes, 1), 1)
         by_row = reverse.by_row * scale[target.timeline.unit] + source.imposed
-        gap = max(self.best.total - 2 * by_row.sum(), 0)
-        reverse = reverse._replace(by_row=by_row, excess=reverse.excess * min(gap / (reverse.excess.sum() + 1e-9), 1))
+        reverse = reverse._replace(by_row=by_row)
         if reverse.total < self.best.total - returned.total:
             reverse = self.best._replace(by_row=self.best.by_row - returned.by_row)
         most = reverse.total + 2 * math.sqrt(2 * max(reverse.total, 0)) + reverse.common_shortfall.sum()

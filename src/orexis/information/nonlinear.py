@@ -62,7 +62,7 @@ def _forecast(tape: Tape, question: Question, inputs: Floats, latest: int, check
     trained = train(inputs.take(seen, axis=1), answers[seen], Student() if is_amount else Lapsing(), check_in)
     output = trained.network.output(inputs[trained.used])
     output[seen] = trained.held_out
-    regret = trained.complexity / len(seen) * len(asked) / len(answers)
+    regret = trained.complexity / len(seen) * len(asked) / len(answers) * bool(trained.network.width)
     is_nonlinear = latest and trained.network.width
     if not is_amount:
         log_chance = trained.network.noise.log_likelihood

@@ -194,7 +194,7 @@ def test_a_join_gives_what_a_pandas_merge_does(tmp_path):
         ({"join": {"who": [1], "g": ["x"]}}, "must share a column's name"),
         ({"join": {"id": ["p1"], "g": ["x"]}}, "The log has 1, 2, but it has p1"),
         ({"join": {"id": [1], "gender": ["x"]}, "group": "gendre"}, "Did you mean 'gender'"),
-        ({"group": "a"}, "Subject '1' has more than one 'a'.*add 'a' to the subject"),
+        ({"group": "a"}, "Subject '1' has more than one 'a'.*give 'a' as --condition"),
         ({"covariate": "a"}, "Subject '1' has more than one 'a'"),
         ({"covariate": "kind"}, "must hold numbers"),
         ({"group": "kind", "subject": None}, "name the subject"),

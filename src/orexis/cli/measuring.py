@@ -52,6 +52,10 @@ def measure(
     pattern: Annotated[str | None, _option("TEXT", "Make columns of file names, such as '{rat}_day{day}'.")] = None,
     group: Annotated[Columns, _option("COL", "Compare these groups of subjects.")] = None,
     covariate: Annotated[Columns, _option("COL", "Fit a slope along this number, such as age.")] = None,
+    condition: Annotated[Columns, _option("COL", "Compare these conditions within each subject.")] = None,
+    formula: Annotated[
+        str | None, _option("TEXT", "Regress each rate on this, such as 'age * condition + iq'.")
+    ] = None,
     simultaneous: Annotated[
         bool, Option("--simultaneous", help="Action and observation are two players' moves, made at once.")
     ] = False,
@@ -87,8 +91,12 @@ def measure(
         if observations is None and actions is None:
             options = {name: given[name] for name in _OF_RATES if name in given}
             return orexis.measure(files, **roles, **options, workers=workers, progress=progress)
-        if simultaneous or window or within_sessions or group or covariate or estimator != "mixture":
-            raise InputError("Intervals give one pair of values, so they take no windows, groups or other estimator.")
+        compares = group or covariate or condition or formula
+        if simultaneous or window or within_sessions or compares or estimator != "mixture":
+            raise InputError(
+                "Intervals give one pair of values, so they take no windows, groups, conditions, formula or other "
+                "estimator."
+            )
         if cluster:
             raise InputError("Intervals are measured on this machine. Leave out --cluster.")
         log = orexis.read_log(files, **roles)

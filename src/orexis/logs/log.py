@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
 from orexis.core.result import counted
+from orexis.logs.formulas import Formula
 from orexis.logs.stream import Stream
 from orexis.logs.symbols import GAP, Codes, Symbols, pair_keys
 from orexis.logs.timeline import Mask, among, timeline
@@ -39,6 +40,10 @@ class Log:
     group: Symbols | None = None  # by subject, with a gap for one who has none
     covariates: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)  # by subject, or NaN
     notes: tuple[str, ...] = ()  # sentences on how the table was read, to show with a result
+    condition: Symbols | None = None  # by row, with a gap for one that has none
+    formula: Formula | None = None
+    variables: Mapping[str, Symbols | NDArray[np.float64]] = field(default_factory=dict)  # the formula's, by row
+    role_names: Mapping[str, str] = field(default_factory=dict)  # "group" or "condition", by its column's folded name
 
     @classmethod
     def of(
@@ -57,6 +62,8 @@ class Log:
         group: Symbols | None = None,
         covariates: Mapping[str, NDArray[np.float64]] | None = None,
         notes: tuple[str, ...] = (),
+        condition: Symbols | None = None,
+        variables: Mapping[str, Symbols | NDArray[np.float64]] | None = None,
     ) -> "Log":
         """Sorts raw rows, and drops those that have a gap or are `excluded`.
 
@@ -83,6 +90,7 @@ class Log:
         kept = usable[rows]
         traits = group, covariates or {}
         raw = cls(subject, session, step, action, observation, extras or {}, dropped, cue, forced, resets, *traits)
+        raw = replace(raw, condition=condition, variables=variables or {})
         return replace(raw._taken(among(rows, kept), step[kept]), notes=notes)
 
     @property
@@ -148,6 +156,7 @@ class Log:
             **self.action.to_columns("action"),
             **self.observation.to_columns("observation"),
             **({} if self.forced is None else {"forced": self.forced}),
+            **({} if self.condition is None else {"condition": self.condition.values()}),
             **{name: trait[self.subject.codes] for name, trait in traits.items()},
             **self.extras,
         }
@@ -169,6 +178,8 @@ class Log:
             resets=resets if resets is not None and resets.any() else None,
             group=None if self.group is None else self.group[remaining],
             covariates={name: trait[remaining] for name, trait in self.covariates.items()},
+            condition=None if self.condition is None else self.condition[rows],
+            variables={name: column[rows] for name, column in self.variables.items()},
         )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from orexis.core.errors import some
+from orexis.logs.conditions import MOST_CONDITIONS
 from orexis.logs.filenames import FILENAME
 from orexis.logs.survey import Surveyed, combinations
 from orexis.logs.symbols import GAP
@@ -193,6 +194,11 @@ class Proposal:
         groups = [each for each in self._named("group") + unnamed if isinstance(each.values, tuple) and is_trait(each)]
         self._choose("group", [each for each in groups if len(each.values) < combinations(subject)[0]])
         self._choose("covariate", [each for each in self._named("covariate") if each.is_numeric and is_trait(each)])
+        for each in self._columns:
+            if role_of(each.name) == "group" and len(each.values) <= MOST_CONDITIONS and not is_trait(each):
+                self.doubts.append(
+                    f"{each.name!r} varies within subjects. To compare its values, add --condition {each.name}."
+                )
 
 
 def _counts_up(column: Surveyed) -> bool:

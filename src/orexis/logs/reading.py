@@ -1,6 +1,7 @@
 """`read_log`: gives a long table's columns their roles."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypedDict
 
 import numpy as np
@@ -8,9 +9,12 @@ import numpy as np
 from orexis.core.errors import InputError
 from orexis.logs import labels
 from orexis.logs.columns import Columns, Table
+from orexis.logs.conditions import check_condition, order_restarts_with
 from orexis.logs.expressions import mentioned, rows_where
+from orexis.logs.formulas import Formula
 from orexis.logs.joining import join_to
 from orexis.logs.log import Log
+from orexis.logs.repeated_subjects import check_subjects
 from orexis.logs.sessions import by_flag, by_visit, files_overlap, starts_flagged_by
 from orexis.logs.source import folded, whole_name
 from orexis.logs.stream import Stream
@@ -18,6 +22,7 @@ from orexis.logs.symbols import Symbols, joined
 from orexis.logs.timeline import Mask
 from orexis.logs.traits import covariate_of, group_of
 from orexis.logs.values import holds, read_labels, read_values
+from orexis.logs.variables import Variable, variables_of
 
 Names = str | Sequence[str] | None
 # Codes for the action columns, each as CODE or COLUMN=CODE; or a mapping from a column to its codes.
@@ -40,6 +45,8 @@ class Roles(TypedDict, total=False):
     pattern: str | None
     group: Names
     covariate: Names
+    condition: Names
+    formula: str | None
 
 
 def read_log(
@@ -60,15 +67,21 @@ def read_log(
     pattern: str | None = None,
     group: Names = None,
     covariate: Names = None,
+    condition: Names = None,
+    formula: str | None = None,
 ) -> Log:
     """A table with one row a step, as a `Log`. A role may take several columns, whose values are combined.
 
     `session_start`, `forced` and `where` each take a flag column or an expression, such as `trial > 10`.
+    A `group` and a `covariate` belong to a subject, and a `condition` varies within one. The columns that a `formula`
+    names are read too, for `measure`'s regression.
     """
     if isinstance(where, list | tuple) and all(isinstance(each, str) for each in where):
         where = " and ".join(f"({each})" for each in where) or None
     of_steps = [name for role in (action, observation, cue) for name in _listed(role)]
-    of_places = [name for role in (subject, session, order, group, covariate) for name in _listed(role)]
+    of_places = [name for role in (subject, session, order, group, covariate, condition) for name in _listed(role)]
+    regression = None if formula is None else Formula.parse(formula)
+    of_places += regression.names if regression else []
     for option, expression in {"session_start": session_start, "forced": forced, "where": where}.items():
         if not isinstance(expression, str | None):
             raise InputError(f"{option} takes one column's name or an expression, as text.")
@@ -84,8 +97,8 @@ def read_log(
             "Name at least one action column and one observation column, and at most one order column. "
             "`orexis inspect` proposes them."
         )
-    if not named["subject"] and (_listed(group) or _listed(covariate)):
-        raise InputError("A group or a covariate belongs to a subject, so name the subject's column too.")
+    if not named["subject"] and (_listed(group) or _listed(covariate) or regression):
+        raise InputError("A group, a covariate or a formula compares subjects, so name the subject's column too.")
     parts = {
         role: [p for name in named[role] for p in columns.parts(name)] for role in ("action", "observation", "cue")
     }
@@ -112,7 +125,9 @@ def read_log(
 
     excluded = None if (kept := flagged("where", None if where is None else str(where))) is None else ~kept
     did, saw, shown = stream("action"), stream("observation"), stream("cue") if parts["cue"] else None
-    who = joined([*map(columns.identities, named["subject"])] or [Symbols.constant("all", columns.rows)])
+    subject_parts = {name: columns.identities(name) for name in named["subject"]}
+    who = joined([*subject_parts.values()] or [Symbols.constant("all", columns.rows)])
+    varied = joined([*map(columns.categories, _listed(condition))]) if _listed(condition) else None
     positions = columns.positions(named["order"][0]) if named["order"] else None
     flags = {name: starts_flagged_by(columns.identities(name), name) for name in _listed(session)}
     ids = [name for name, starts in flags.items() if starts is None]
@@ -123,8 +138,26 @@ def read_log(
         notes.append("The order restarts in each file, so each is a session of its own.")
     for starts in (*flags.values(), flagged("session_start", session_start)):
         sitting = sitting if starts is None else by_flag(who, sitting, positions, starts)
+    if varied is not None and positions is not None and order_restarts_with(varied, who, sitting, positions, excluded):
+        sitting = joined([sitting, varied])
+        notes.append("The order restarts in each condition, so each is a session of its own.")
     notes += _unmatched(columns, misses, parts)
-    return Log.of(
+
+    groups = group_of(columns, _listed(group), who, excluded) if _listed(group) else None
+    covariates = {name: covariate_of(columns, name, who, excluded) for name in _listed(covariate)}
+    role_names = _role_names(columns, {"group": _listed(group), "condition": _listed(condition)})
+    variables: dict[str, Variable] = {}
+    if regression:
+        labelled = as_labels | {folded(name) for name in _listed(group) + _listed(condition)}
+        variables = variables_of(
+            regression, columns, subject=who, condition=varied, roles=role_names, as_labels=labelled, ignored=excluded
+        )
+    if len(subject_parts) > 1:
+        tested = variables | {name: values[who.codes] for name, values in covariates.items()}
+        for name in _listed(group):
+            tested[name] = group_of(columns, [name], who, excluded)[who.codes]
+        notes += check_subjects(subject_parts, tested) if tested else []
+    log = Log.of(
         subject=who,
         session=sitting,
         action=did,
@@ -134,10 +167,19 @@ def read_log(
         forced=flagged("forced", forced),
         resets=flagged("reset", columns.implied.get("reset")),
         excluded=excluded,
-        group=group_of(columns, _listed(group), who, excluded) if _listed(group) else None,
-        covariates={name: covariate_of(columns, name, who, excluded) for name in _listed(covariate)},
-        notes=tuple(notes),
+        group=groups,
+        covariates=covariates,
+        condition=varied,
+        variables=variables,
     )
+    notes += [] if varied is None else check_condition(log, _listed(condition))
+    return replace(log, formula=regression, role_names=role_names, notes=tuple(notes))
+
+
+def _role_names(columns: Columns, given: Mapping[str, list[str]]) -> dict[str, str]:
+    """What a formula may call the group and the condition. A column that has a role's name keeps it."""
+    by_role = {role: role for role, names in given.items() if names and not columns.has(role)}
+    return by_role | {folded(names[0]): role for role, names in given.items() if len(names) == 1}
 
 
 def _sessions(columns: Columns, names: list[str], subject: Symbols, is_ordered: bool) -> Symbols:

@@ -45,6 +45,6 @@ def _by_subject(
         row, name = differs.argmax(), " / ".join(names)
         raise InputError(
             f"Subject {subject.labels[who[row]]!r} has more than one {name!r}: {shown(values[row])} and "
-            f"{shown(trait[who[row]])}. To measure it once for each, add {name!r} to the subject's columns."
+            f"{shown(trait[who[row]])}. For what varies within a subject, give {name!r} as --condition."
         )
     return trait

@@ -49,6 +49,8 @@ class Entry(Section):
     pattern: str | None = None
     group: Names | None = None
     covariate: Names | None = None
+    condition: Names | None = None
+    formula: str | None = None
 
 
 class Listing(Section):

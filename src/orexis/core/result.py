@@ -4,7 +4,12 @@ import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from orexis.core.errors import unknown
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,8 @@ class Summary:
 
 
 class Result(ABC):
+    main_table: ClassVar[str | None] = None  # the list in the JSON that `to_frame` gives by default
+
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON types, as `--json` prints it."""
@@ -26,6 +33,22 @@ class Result(ABC):
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+
+    def to_frame(self, table: str | None = None) -> "pd.DataFrame":
+        """The JSON's single values as one row of a pandas frame, or else the rows of its list `table`.
+
+        A nested key's column is named by its path, as in `fitness_low`.
+        """
+        import pandas as pd
+
+        whole = pd.json_normalize(self.to_dict(), sep="_")
+        lists = {name: cells[0] for name, cells in whole.items() if isinstance(cells[0], list)}
+        tables = {name: rows for name, rows in lists.items() if all(isinstance(row, dict) for row in rows)}
+        if (table := table or self.main_table) is None:
+            return whole.drop(columns=list(lists))
+        if table not in tables:
+            raise unknown("table", str(table), tables)
+        return pd.json_normalize(tables[table], sep="_")
 
     def __repr__(self) -> str:
         summary = self.summary()

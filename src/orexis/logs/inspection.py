@@ -30,6 +30,8 @@ _TRIALS_SHOWN = 3
 class Inspection(Result):
     """`roles` are keywords for `measure`, and `files` are those that hold the log."""
 
+    main_table = "columns"
+
     files: tuple[str, ...]
     rows: int
     columns: tuple[Mapping[str, Any], ...]

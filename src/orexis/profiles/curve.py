@@ -67,6 +67,8 @@ class Window:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Curve(Result):
+    main_table = "curve"
+
     setup: Mapping[str, Any]
     kind: str
     window: int

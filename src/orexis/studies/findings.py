@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 class Study(Result):
     """`rows` share their keys. `verdict` is worked out from them, and `draw` fills an empty Matplotlib figure."""
 
+    main_table = "rows"
+
     question: str
     method: str
     rows: Sequence[Mapping[str, str | float | Estimate]]

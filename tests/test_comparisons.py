@@ -3,9 +3,14 @@ import csv
 import numpy as np
 import pytest
 from scipy import stats
+from statsmodels.formula.api import ols
+from statsmodels.stats.multitest import multipletests
 from test_structure import copiers
 
 import orexis
+from orexis.measurements.comparisons import Comparison
+from orexis.measurements.methods import methods_of
+from orexis.measurements.significance import any_group_differs, welch_test
 
 NOISE = np.linspace(0.02, 0.4, 24)
 
@@ -22,30 +27,28 @@ def of_kind(measured, kind):
     return [each for each in measured.comparisons if (each.measure, each.kind) == ("plasticity", kind)]
 
 
-def test_groups_are_compared_as_scipy_would(measured):
-    values = {x.name: [s.plasticity.value for s in measured.subjects if s.group == x.name] for x in measured.groups}
-    assert [each.plasticity.value for each in measured.groups] == pytest.approx([np.mean(x) for x in values.values()])
-    assert of_kind(measured, "groups")[0].p_value == pytest.approx(stats.f_oneway(*values.values(), equal_var=False)[1])
-    least = 0
-    pairs = [(stats.ttest_ind(*map(values.get, x.of), equal_var=False), x) for x in of_kind(measured, "difference")]
-    for remaining, (welch, found) in zip((3, 2, 1), sorted(pairs, key=lambda pair: pair[0].pvalue), strict=True):
-        assert (found.estimate.low, found.estimate.high) == pytest.approx(welch.confidence_interval())
-        assert found.p_value == pytest.approx(least := max(least, remaining * welch.pvalue))
+def test_groups_are_compared_on_raw_values_with_holms_correction(measured):
+    frame = measured.to_frame()
+    values = {name: each.to_numpy() for name, each in frame.groupby("group").plasticity_raw}
+    assert of_kind(measured, "groups")[0].p_value == pytest.approx(any_group_differs([*values.values()]))
+    pairs = of_kind(measured, "difference")
+    tests = [welch_test(*map(values.get, each.of)) for each in pairs]
+    assert [each.estimate.value for each in pairs] == pytest.approx([estimate.value for estimate, _ in tests])
+    assert [each.p_value for each in pairs] == pytest.approx(multipletests([p for _, p in tests], method="holm")[1])
 
 
-def test_a_slope_has_the_sandwich_interval_and_skips_a_blank(measured):
+def test_a_slope_is_that_of_least_squares_and_skips_a_blank(measured):
     (found,) = of_kind(measured, "slope")
-    x, y = np.c_[np.ones(23), 100 * NOISE[1:]], np.array([each.plasticity.value for each in measured.subjects[1:]])
-    solver = np.linalg.pinv(x)
-    errors = (y - x @ solver @ y) / (1 - np.diag(x @ solver))
-    interval = stats.t.interval(0.95, 21, solver[1] @ y, np.sqrt(solver[1] ** 2 @ errors**2))
-    assert (found.estimate.low, found.estimate.high, found.subjects) == pytest.approx((*interval, 23))
-    assert found.estimate.high < 0
+    fitted = ols("plasticity_raw ~ age", measured.to_frame()).fit(cov_type="HC3", use_t=True)
+    assert (found.estimate.value, found.subjects, found.left_out) == pytest.approx((fitted.params["age"], 23, 1))
+    # Fewer degrees of freedom, and the allowance for skewness, can only widen HC3's interval.
+    low, high = fitted.conf_int().loc["age"]
+    assert 1.3 * low < found.estimate.low < low < high < found.estimate.high < 0
 
 
 def test_the_report_has_the_tests_and_a_methods_paragraph(measured, tmp_path):
     page = orexis.write_report(measured, tmp_path).read_text(encoding="utf-8")
-    assert all(words in page for words in ("Welch", "HC3", "3,600 steps in 24 sessions", "hierarchical", "control"))
+    assert all(words in page for words in ("Welch", "HC3", "3,600 steps in 24 sessions", "Holm", "control"))
     assert "<b>" not in page
     assert {"groups.png", "covariate-1.png", "windows.png", "windows.csv"} <= {each.name for each in tmp_path.iterdir()}
     with (tmp_path / "comparisons.csv").open(encoding="utf-8", newline="") as file:
@@ -92,3 +95,26 @@ def test_dropped_rows_are_counted_in_plain_words():
     table = {"a": [0, 1, None, 0, 1, 1], "o": [0, 1, 0, 1, 0, 1], "trial": range(6)}
     found = orexis.measure(table, "a", "o", where="trial < 4", control=False)
     assert "Dropped 2 rows failing the where condition, 1 row with no action." in found.summary().notes
+
+
+def test_the_methods_paragraph_names_only_what_was_done():
+    table = copiers(np.linspace(0.02, 0.3, 8), 150)
+    roles = {"subject": "subject", "group": "kind", "control": False}
+    said = methods_of(orexis.measure(table | {"kind": table["subject"] // 4}, "a", "o", **roles))
+    assert "Welch's t-test." in said
+    undone = "Holm", "twofold", "analysis of variance", "HC3", "paired", "border", "intraclass", "dropped", "Hotelling"
+    assert [words for words in undone if words in said] == []
+
+    subject = np.repeat(range(8), [300] * 4 + [60] * 4)
+    uneven = copiers([0.1], len(subject)) | {"subject": subject, "kind": subject // 4}
+    assert "twofold" in methods_of(orexis.measure(uneven, "a", "o", **roles))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_difference_is_not_significant_in_a_rate_that_is_nowhere_found(sign):
+    estimate = orexis.Estimate(sign * 0.002, sign * 0.002 - 0.001, sign * 0.002 + 0.001)
+    test = Comparison("empowerment", "difference", ("a", "b"), 20, estimate, 0.001)
+    assert test.no_surer_than(0.01) == test
+    doubted = test.no_surer_than(0.6)
+    assert doubted.p_value == 0.6
+    assert sorted([doubted.estimate.low, doubted.estimate.high], key=abs) == pytest.approx([0, sign * 0.003])

@@ -1,27 +1,32 @@
 """`measure`: each subject's plasticity and empowerment, as rates from a log."""
 
-import math
-from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from typing import Any, Unpack
+from dataclasses import replace
+from typing import Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from orexis.core.errors import InputError, whole_number
 from orexis.core.progress import Meter, Progress
 from orexis.core.workers import hired
 from orexis.information.roles import alphabet_of
 from orexis.logs.columns import Table
+from orexis.logs.formulas import Formula
 from orexis.logs.log import Log
 from orexis.logs.reading import Names, Roles, read_log
 from orexis.logs.stream import Stream
-from orexis.measurements import comparisons, slicing
-from orexis.measurements.comparisons import Comparison
+from orexis.logs.timeline import Mask
+from orexis.measurements import slicing
+from orexis.measurements.analysis import Analysis, model_of
+from orexis.measurements.entries import Span
 from orexis.measurements.estimators import Estimator
-from orexis.measurements.result import Design, Group, Measurement, Role, Span, Subject
+from orexis.measurements.readings import Sample
+from orexis.measurements.regressors import Regressors
+from orexis.measurements.reliability import reliabilities
+from orexis.measurements.result import Design, Measurement, Role
+from orexis.measurements.subjects import conditions_of, groups_of, subjects_of
 from orexis.measurements.summing import Rates, RateTable
-
-_UNEVEN = 2  # the ratio of long logs' steps to short ones'
 
 
 def measure(
@@ -46,40 +51,80 @@ def measure(
 
     `roles` are the keywords of `read_log`. If `simultaneous`, the action and the observation are two players' moves,
     made at once. `window` adds the rates over each run of so many steps, in a subject's log or `within_sessions`.
+    A `Log` takes no roles but `formula`, which may name its group, its condition and its covariates.
     """
     chosen = Estimator.named(estimator, history, source_history)
     if window is not None:
         window = whole_number("window", window, 2, 10**10)
     elif within_sessions:
         raise InputError("Windows within sessions need a window's length too.")
-    if not isinstance(table, Log):
-        table = read_log(table, action=action, observation=observation, **roles)
-    elif any(given is not None for given in (action, observation, *roles.values())):
-        raise InputError("A Log already knows its roles, so it takes no column names.")
-    log: Log = table
+    log = _log_of(table, action, observation, roles)
+    if log.formula:
+        model_of(log, log.formula, Regressors.of(log, log.formula))  # so that a mistake is refused before the wait
     parts = () if window is None else slicing.windows(log, window, within_sessions)
     design = _design(log, chosen, bool(simultaneous), bool(within_sessions))
 
-    def rates_in(part: Log, meter: Meter, share: float = 1.0) -> RateTable:
-        return chosen.rates(part, design.simultaneous, hands, lambda done: meter.advance(share * done), design.limit)
+    def rates_in(part: Log, meter: Meter, share: float = 1.0, among: Mask | None = None) -> RateTable:
+        def advance(done: float) -> None:
+            meter.advance(share * done)
 
-    with hired(workers, executor, cluster) as hands:
-        found = rates_in(log, Meter(progress, "Measuring", 1))
-        subjects, spans, meter = tuple(_subjects(log, found)), [], None
+        return chosen.rates(part, design.simultaneous, pool, advance, design.limit, among)
+
+    with hired(workers, executor, cluster) as pool:
+        measuring, rows_of = Meter(progress, "Measuring", 1), _rows_by_condition(log)
+        conditions = {
+            name: Sample(rates_in(log, measuring, 1 / len(rows_of), rows), _steps(log, rows))
+            for name, rows in rows_of.items()
+        }
+        found = (
+            RateTable.joined([each.table for each in conditions.values()]) if conditions else rates_in(log, measuring)
+        )
+        spans, meter = [], None
         for first, last, part in parts:
             meter = meter or Meter(progress, "Measuring each window", 1)
             mean = rates_in(part, meter, part.rows / log.rows).mean()
             spans.append(Span(first=first, last=last, subjects=len(part.subject.labels), steps=len(part), **mean))
         mismatched = rates_in(slicing.mismatched(log), Meter(progress, "Measuring the control", 1)) if control else None
+
+    whole = Sample(found, _steps(log))
+    overall, groups, means = found.mean(), tuple(groups_of(log, whole, conditions)), tuple(conditions_of(conditions))
+    analysis = Analysis(log, whole, conditions, () if chosen.is_classical else (Rates(**overall), *groups, *means))
     return Measurement(
-        **found.mean(),
-        design=design,
-        subjects=subjects,
+        **overall,
+        design=replace(design, notes=(*analysis.notes, *design.notes)),
+        subjects=tuple(subjects_of(log, whole, conditions)),
         too_short=int((~found.usable).sum()) if found.usable.any() else 0,
         control=None if mismatched is None else Rates(**mismatched.mean()),
-        groups=tuple(_groups(log, found, subjects)),
-        comparisons=tuple(_comparisons(log, subjects, found)),
+        groups=groups,
+        conditions=means,
+        comparisons=tuple(analysis.comparisons),
+        curves=tuple(analysis.curves),
+        reliability=tuple(reliabilities(log, found, overall["p_values"])),
         windows=tuple(spans),
+    )
+
+
+def _log_of(table: Log | Table, action: Names, observation: Names, roles: Roles) -> Log:
+    if not isinstance(table, Log):
+        return read_log(table, action=action, observation=observation, **roles)
+    if any(given is not None for given in (action, observation, *{**roles, "formula": None}.values())):
+        raise InputError("A Log already knows its roles, so it takes no column names.")
+    formula = roles.get("formula")
+    return table if formula is None else replace(table, formula=Formula.parse(formula))
+
+
+def _rows_by_condition(log: Log) -> dict[str, Mask]:
+    if log.condition is None:
+        return {}
+    rows = {name: log.condition.codes == i for i, name in enumerate(log.condition.labels)}
+    return rows if log.resets is None else {name: each for name, each in rows.items() if (each & ~log.resets).any()}
+
+
+def _steps(log: Log, among: Mask | None = None) -> NDArray[np.intp]:
+    """By subject."""
+    rows = log.step_rows()
+    return np.bincount(
+        log.subject.codes[rows if among is None else rows[among[rows]]], minlength=len(log.subject.labels)
     )
 
 
@@ -98,43 +143,6 @@ def _design(log: Log, estimator: Estimator, simultaneous: bool, within_sessions:
         missed=log.missed(),
         forced=0 if log.forced is None else int(log.forced.sum()),
         notes=log.notes,
+        formula=log.formula.text if log.formula else None,
+        formula_is_by_condition=bool(log.formula and Regressors.of(log, log.formula).condition is not None),
     )
-
-
-def _subjects(log: Log, found: RateTable) -> Iterator[Subject]:
-    groups = [None] * len(log.subject.labels) if log.group is None else log.group.values()
-    for i, (name, rows, group) in enumerate(zip(log.subject.labels, log.subjects(), groups, strict=True)):
-        steps = rows.stop - rows.start - (0 if log.resets is None else int(log.resets[rows].sum()))
-        covariates = {name: None if math.isnan(x[i]) else float(x[i]) for name, x in log.covariates.items()}
-        traits: dict[str, Any] = {"group": group, "covariates": covariates, "is_in_mean": bool(found.usable[i])}
-        yield Subject(subject=name, steps=steps, sessions=log.sessions(rows), **traits, **found.of(i))
-
-
-def _groups(log: Log, found: RateTable, subjects: Sequence[Subject]) -> Iterator[Group]:
-    steps = np.array([each.steps for each in subjects])
-    for i, name in enumerate(() if log.group is None else log.group.labels):
-        assert log.group is not None
-        if (among := (log.group.codes == i) & found.usable).any():
-            yield Group(name=name, subjects=int(among.sum()), steps=int(steps[among].sum()), **found.mean(among))
-
-
-def _comparisons(log: Log, subjects: Sequence[Subject], found: RateTable) -> Iterator[Comparison]:
-    """Logs of like length read low alike, so their bias cancels. Otherwise the tests allow for it."""
-    usable = found.usable
-    short, long = np.quantile([each.steps for each in subjects if each.is_in_mean] or [0], [0.1, 0.9])
-    for measure in subjects[0].estimates:
-        values = found.values(measure)
-        shortfalls = found.shortfalls(measure) * (long > _UNEVEN * short)
-        unfound = found.shortfalls(measure) - values
-        if log.group is not None:
-            members = {name: usable & (log.group.codes == i) for i, name in enumerate(log.group.labels)}
-            groups = {name: values[each] for name, each in members.items() if each.any()}
-            lows = {name: float(shortfalls[members[name]].mean()) for name in groups}
-            for test in comparisons.between_groups(measure, groups, lows):
-                first, second, *_ = (float(unfound[members[name]].mean()) for name in test.of)
-                yield test.blurred(second, first)
-        for name, covariate in log.covariates.items():
-            for test in comparisons.along(measure, name, covariate[usable], values[usable], shortfalls[usable]):
-                known = usable & ~np.isnan(covariate)
-                slope = float(unfound[known].mean() / np.ptp(covariate[known]))
-                yield test.blurred(slope, slope)

@@ -1,12 +1,15 @@
 """A methods paragraph for a paper, which says what was done to this log and nothing else."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from orexis.core import VERSION
 from orexis.core.result import counted
 from orexis.information.series import BINS, MOST_LEVELS
 from orexis.information.subject_rates import FEWEST_TO_SHARE, LONGEST_SHORT_LOG
-from orexis.measurements.result import Measurement
+from orexis.logs.log import dropped_in_words
+from orexis.measurements.comparisons import NO_RATE_FOUND, UNEQUAL_LENGTHS, WEAK_RATES, Comparison
+from orexis.measurements.reliability import BETWEEN_SESSIONS, LONGEST_BLOCK, SPLIT_HALF
+from orexis.measurements.result import Design, Measurement
 
 
 def methods_of(result: Measurement) -> str:
@@ -31,9 +34,17 @@ def _data(result: Measurement) -> Iterator[str]:
             f"The cue ({design.cue.name}) counted as an observation made just before the action. The cue's part of "
             "plasticity is what cues add to earlier actions, and the outcomes' part is what outcomes add to both."
         )
-    yield "No history crossed a session's border."
-    if result.dropped or design.missed:
-        yield f"Missing steps kept their place in time; {counted(result.dropped, 'row')} were dropped."
+    if sessions > len(result.subjects):
+        yield "No history crossed a session's border."
+    if result.dropped:
+        yield f"Reading the log dropped {dropped_in_words(design.dropped)}."
+    if design.missed:
+        yield "Missing steps kept their place in time."
+    if result.conditions:
+        yield (
+            f"Each of the {len(result.conditions)} conditions was measured on its own steps, with a session's other "
+            "steps as history, and a subject's overall rate was the mean of its conditions' rates, weighted by steps."
+        )
     if design.forced:
         yield f"Forced steps ({design.forced:,}) were kept as history but not scored."
 
@@ -69,14 +80,11 @@ def _statistics(result: Measurement) -> Iterator[str]:
             "predictors' bias."
         )
     if len(result.subjects) > 1:
-        yield "Means and comparisons took the subject as the unit."
-    kinds = {each.kind for each in result.comparisons}
-    if kinds - {"slope"}:
-        yield "Groups were compared by Welch's tests, with Holm's correction over each measure's pairs."
-    if "slope" in kinds:
-        yield "Slopes were fitted by least squares, with HC3 standard errors."
-    if kinds:
-        yield "Where logs differed more than twofold in length, tests were widened for the shorter ones' bias."
+        yield f"Means{' and tests' if result.comparisons else ''} took the subject as the unit."
+    if result.too_short:
+        yield f"They left out {counted(result.too_short, 'subject')} with too few steps."
+    yield from _tests(result)
+    yield from _reliability(result)
     if result.windows:
         yield f"Each window of {result.windows[0].last - result.windows[0].first + 1:,} steps was fitted afresh."
     if result.control:
@@ -84,3 +92,83 @@ def _statistics(result: Measurement) -> Iterator[str]:
             "As a control, actions were paired with observations from elsewhere in the log, which gave a plasticity "
             f"of {result.control.plasticity} and an empowerment of {result.control.empowerment}."
         )
+
+
+def _tests(result: Measurement) -> Iterator[str]:
+    tests = [each for each in result.comparisons if each.measure == "plasticity"]
+    kinds = {each.kind for each in tests}
+    between = sum(each.kind == "difference" and not each.paired for each in tests)
+    within = sum(each.kind == "difference" and each.paired for each in tests)
+
+    def corrected(pairs: int) -> str:
+        return f", with Holm's correction over each measure's {pairs} pairs" if pairs > 1 else ""
+
+    if tests:
+        yield "The tests used each subject's raw estimate, which may be negative."
+    if "groups" in kinds:
+        yield (
+            "Any difference among groups was tested by the larger p-value of Welch's analysis of variance and of "
+            "Alexander and Govern's test corrected for skewness."
+        )
+    if between:
+        yield f"Groups were compared by Welch's t-test{corrected(between)}."
+    if "conditions" in kinds:
+        yield (
+            "Any difference among conditions was tested by repeated-measures analysis of variance, with the "
+            "Greenhouse–Geisser correction."
+        )
+    if within:
+        yield f"Conditions were compared by a paired t-test{corrected(within)}."
+    if any(each.paired and each.left_out for each in tests):
+        yield "Subjects who lacked a condition were left out of the tests that needed it."
+    yield from _regressions(result.design, tests)
+    if any(each.estimate for each in tests):
+        yield (
+            "Each t-test and its interval had a first-order Cornish–Fisher correction for skewness, applied only on "
+            "the side where it made them more cautious."
+        )
+
+    widened = {reason for each in result.comparisons for reason in each.widened_for}
+    if UNEQUAL_LENGTHS in widened:
+        yield "Where logs differed more than twofold in length, tests were widened for the shorter ones' bias."
+    if WEAK_RATES in widened:
+        yield "Some intervals that included 0 were widened to allow for rates too weak to detect."
+    if NO_RATE_FOUND in widened:
+        yield "No difference was counted as significant in a rate that was nowhere significantly above 0."
+
+
+def _regressions(design: Design, tests: Sequence[Comparison]) -> Iterator[str]:
+    kinds = {each.kind for each in tests}
+    by_subject, clustered = "HC3 standard errors", "CR3 standard errors clustered by subject"
+    if "interaction" in kinds:
+        yield f"The group × condition interaction was tested by least squares, with {clustered}."
+    if slopes := [each.of[0] for each in tests if each.kind == "slope"]:
+        yield f"A slope along {' and another along '.join(slopes)} came from least squares, with {by_subject}."
+    if "coefficient" in kinds:
+        rows = "each subject in each condition" if design.formula_is_by_condition else "each subject"
+        errors = clustered if design.formula_is_by_condition else by_subject
+        yield (
+            f"Each rate was regressed by least squares with the formula {design.formula}, on one value for {rows}, "
+            f"with {errors}. Its p-values were not corrected for their number."
+        )
+    fitted = [each for each in tests if each.kind in ("interaction", "slope", "coefficient", "term")]
+    if any(each.left_out for each in fitted if not each.paired):
+        yield "Subjects with a missing value were left out of the regressions that needed it."
+    if any(each.estimate for each in fitted):
+        yield "Least-squares estimates had Bell and McCaffrey's degrees of freedom."
+    if not all(each.estimate for each in fitted):
+        yield "Several coefficients at once were tested by Pustejovsky and Tipton's approximate Hotelling test."
+
+
+def _reliability(result: Measurement) -> Iterator[str]:
+    kinds = {each.kind for each in result.reliability}
+    if SPLIT_HALF in kinds:
+        yield (
+            f"Split-half reliability was the correlation between alternate blocks of up to {LONGEST_BLOCK} steps, "
+            "with Fisher's interval and the Spearman–Brown correction."
+        )
+    if BETWEEN_SESSIONS in kinds:
+        yield "Between-session reliability was the one-way intraclass correlation of single sessions, ICC(1,1)."
+    if kinds:
+        centred = ", less each condition's mean" if result.conditions else ""
+        yield f"Reliability came from each step's gain under the predictors that were fitted to the whole log{centred}."

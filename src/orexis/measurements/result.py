@@ -4,18 +4,26 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from orexis.core.errors import unknown
 from orexis.core.result import Result, Summary, counted
 from orexis.information.subject_rates import CUE_PARTS, MEASURES
 from orexis.logs.log import dropped_in_words
 from orexis.measurements.comparisons import Comparison
+from orexis.measurements.entries import Group, Span, Subject
 from orexis.measurements.estimators import Estimator
+from orexis.measurements.readings import UNEVEN
+from orexis.measurements.reliability import Reliability
 from orexis.measurements.summing import Rates
+from orexis.measurements.tables import TABLES
+from orexis.measurements.trends import FittedCurve
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _MOST_LISTED = 20
 _LONGEST_ALPHABET = 80  # characters
-_UNEVEN = 2  # the ratio of two groups' steps a subject
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,8 @@ class Design:
     missed: int
     forced: int
     notes: tuple[str, ...]
+    formula: str | None = None
+    formula_is_by_condition: bool = False  # whether its regression has a row for each subject in each condition
 
     @property
     def bound(self) -> float:
@@ -61,44 +71,6 @@ class Design:
         return largest if self.estimator.is_classical else self.bound
 
 
-@dataclass(frozen=True, kw_only=True)
-class Subject(Rates):
-    subject: str
-    steps: int
-    sessions: int
-    group: str | None
-    covariates: Mapping[str, float | None]
-    is_in_mean: bool
-
-    def to_dict(self) -> dict[str, Any]:
-        who = {"subject": self.subject, "steps": self.steps, "sessions": self.sessions}
-        return who | super().to_dict() | {"group": self.group, "covariates": dict(self.covariates)}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Group(Rates):
-    name: str
-    subjects: int
-    steps: int
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"name": self.name, "subjects": self.subjects, "steps": self.steps} | super().to_dict()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Span(Rates):
-    """The mean over the subjects who reach steps `first` to `last`."""
-
-    first: int
-    last: int
-    subjects: int
-    steps: int
-
-    def to_dict(self) -> dict[str, Any]:
-        where = {"first": self.first, "last": self.last, "subjects": self.subjects, "steps": self.steps}
-        return where | super().to_dict()
-
-
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Measurement(Result, Rates):
     """Its own rates are the means over subjects, and `bound` limits the sum of the two measures."""
@@ -108,7 +80,10 @@ class Measurement(Result, Rates):
     too_short: int  # subjects that the mean leaves out
     control: Rates | None
     groups: tuple[Group, ...]
+    conditions: tuple[Group, ...]
     comparisons: tuple[Comparison, ...]
+    curves: tuple[FittedCurve, ...]
+    reliability: tuple[Reliability, ...]
     windows: tuple[Span, ...]
 
     @property
@@ -141,10 +116,26 @@ class Measurement(Result, Rates):
             "notes": list(design.notes),
             "control": self.control and self.control.to_dict(),
             "groups": [each.to_dict() for each in self.groups],
+            "conditions": [each.to_dict() for each in self.conditions],
+            "formula": design.formula,
             "comparisons": [each.to_dict() for each in self.comparisons],
+            "reliability": [each.to_dict() for each in self.reliability],
             "windows": [each.to_dict() for each in self.windows],
             "subjects": [each.to_dict() for each in self.subjects],
         }
+
+    def to_frame(self, table: str | None = None) -> "pd.DataFrame":
+        """A pandas frame with a row for each subject or, if there are conditions, for each subject in each.
+
+        `table` picks another: subjects, subject-conditions, groups, conditions, group-conditions, windows,
+        comparisons, reliability or curves. The report's CSV files hold the same tables.
+        """
+        import pandas as pd
+
+        name = table or ("subject-conditions" if self.conditions else "subjects")
+        if name not in TABLES:
+            raise unknown("table", str(name), TABLES)
+        return pd.DataFrame(TABLES[name](self))
 
     def summary(self, most: int = _MOST_LISTED) -> Summary:
         """Lists the subjects, windows and comparisons too, if there are at most `most` of each."""
@@ -159,19 +150,42 @@ class Measurement(Result, Rates):
         if self.control:
             rows.append(["mismatched control", "", *self.control.cells()])
         tests = [[each for each in self.comparisons if each.measure == name] for name in MEASURES]
-        pairs = [both for both in zip(*tests, strict=True) if both[0].kind == "difference"]
+
+        def outcomes(kind: str, paired: bool = False) -> list[list[str]]:
+            alike = [both for both in zip(*tests, strict=True) if (both[0].kind, both[0].paired) == (kind, paired)]
+            return [[both[0].label, "", *map(_outcome, both)] for both in alike]
+
+        between, within = outcomes("difference"), outcomes("difference", paired=True)
         listings = (
             [[f"{x.name} ({x.subjects:,})", f"{x.steps:,}", *x.cells()] for x in self.groups],
-            [[both[0].label, "", *map(_outcome, both)] for both in pairs],
+            between,
+            [[f"in {x.name} ({x.subjects:,})", f"{x.steps:,}", *x.cells()] for x in self.conditions],
+            within,
+            outcomes("coefficient"),
+            [[f"{kind} reliability", "", *cells] for kind, _, *cells in self.reliability_rows()],
             [[f"steps {x.first:,} to {x.last:,}", f"{x.steps:,}", *x.cells()] for x in self.windows],
             [[x.subject, f"{x.steps:,}", *x.cells()] for x in self.subjects if self.subjects[1:]],
         )
         rows += [row for listed in listings if len(listed) <= most for row in listed]
         said = [
-            f"{named(x.measure)}, {x.label}: {_outcome(x)}." for x in chain(*tests) if most and x.kind != "difference"
+            f"{named(x.measure)}, {x.label}: {_outcome(x)}."
+            for x in chain(*tests)
+            if most and x.kind not in ("difference", "coefficient")
         ]
-        said += ["The pairs' p-values are corrected for their number."] * (1 < len(pairs) <= most)
+        if any(1 < len(pairs) <= most for pairs in (between, within)):
+            said.append("The pairs' p-values are corrected for their number.")
+        if most and max(map(len, (between, within, outcomes("coefficient")))) > most:
+            said.append("Some tests are too many to list here. They are in the report and the JSON.")
         return Summary("Plasticity and empowerment, in bits a step", rows, [*self._notes(), *said])
+
+    def reliability_rows(self) -> list[list[str]]:
+        """For each kind of reliability: its name, its subjects, and its estimate for each of the two measures."""
+        found = {(each.kind, each.measure): each for each in self.reliability if each.measure in MEASURES}
+        subjects = {kind: each.subjects for (kind, _), each in found.items()}
+        return [
+            [kind, f"{count:,}", *(str(found[kind, x].estimate) if (kind, x) in found else "none" for x in MEASURES)]
+            for kind, count in subjects.items()
+        ]
 
     def _bound_in_words(self) -> str:
         if not self.bound:
@@ -209,15 +223,13 @@ class Measurement(Result, Rates):
             yield f"The forced steps ({design.forced:,}) count as history, but aren't scored."
         if self.too_short:
             yield f"The mean leaves out {counted(self.too_short, 'subject')} with too few steps to predict."
-        if len(lengths := [each.steps / each.subjects for each in self.groups]) and max(lengths) > _UNEVEN * min(
-            lengths
-        ):
-            yield "The groups' logs differ in length. Compare them over the same steps too, as rates change with time."
-        tested = {each.of[0] if each.kind == "slope" else None for each in self.comparisons}
-        if self.groups and None not in tested:
-            yield "The groups aren't compared: that needs two of them, with at least two subjects each."
-        for name in sorted(set(self.subjects[0].covariates) - tested):
-            yield f"There is no slope along {name}: that needs at least four subjects, who differ in it."
+        for noun, means in {"groups": self.groups, "conditions": self.conditions}.items():
+            lengths = [each.steps / each.subjects for each in means]
+            if lengths and max(lengths) > UNEVEN * min(lengths):
+                yield (
+                    f"The {noun}' logs differ in length. Compare them over the same steps too, as rates change with "
+                    "time."
+                )
         yield from design.notes
 
 

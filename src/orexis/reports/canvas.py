@@ -15,6 +15,7 @@ from orexis.core.estimate import Estimate
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 MARKERS = ("o", "s")
 WIDTH = 7.6
+MOST_AS_VECTORS = 2_000  # points; a figure with more holds them as an image
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": f"cycler(color={COLOURS})",
     "axes.spines.right": False,
@@ -51,10 +52,35 @@ def triangle_panels(bound: float, unit: str) -> tuple[Figure, Axes, Axes]:
     return figure, whole, zoomed
 
 
-def zoom(whole: Axes, zoomed: Axes, bound: float, right: float, top: float) -> None:
+def zoom(whole: Axes, zoomed: Axes, bound: float, right: float, top: float, left: float = 0, bottom: float = 0) -> None:
     for axes, x, y, title in ((whole, bound, bound, "All that is possible"), (zoomed, right, top, "Zoomed")):
         axes.set(xlim=(-0.03 * x, 1.02 * x), ylim=(-0.03 * y, 1.02 * y), title=title)
-    whole.plot([0, right, right, 0, 0], [0, 0, top, top, 0], color="black", linewidth=0.8, linestyle="--")
+    whole.plot(
+        [left, right, right, left, left],
+        [bottom, bottom, top, top, bottom],
+        color="black",
+        linewidth=0.8,
+        linestyle="--",
+    )
+
+
+def zoom_to(whole: Axes, zoomed: Axes, bound: float, x: Any, y: Any) -> None:
+    """As `zoom`, with each axis fitted to its own points."""
+    (left, right), (bottom, top) = _around(x, bound), _around(y, bound)
+    zoom(whole, zoomed, bound, right, top, left, bottom)
+    zoomed.set(xlim=(left, right), ylim=(bottom, top))
+
+
+def _around(values: Any, bound: float) -> tuple[float, float]:
+    low, high = float(np.min(values)), float(np.max(values))
+    margin = 0.08 * (high - low) or 0.01 * bound
+    return low - margin, high + margin
+
+
+def dots(count: int, **changes: Any) -> dict[str, Any]:
+    """The style of a scatter plot with so many points."""
+    style = {"s": 16, "color": COLOURS[0], "linewidths": 0, "alpha": 0.5, "rasterized": count > MOST_AS_VECTORS}
+    return {**style, **changes}
 
 
 def columns(estimates: Iterable[Estimate]) -> Any:

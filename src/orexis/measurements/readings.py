@@ -1,0 +1,63 @@
+"""The subjects' values of one measure, as the tests take them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orexis.measurements.significance import Values
+from orexis.measurements.summing import RateTable
+
+UNEVEN = 2  # the ratio of long logs' steps to short ones'
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Raw values, with how far each may read low for want of data, and the steps that it came from."""
+
+    values: Values
+    shortfalls: Values
+    steps: NDArray[np.intp]
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Readings"]) -> "Readings":
+        """With a column for each part."""
+        values = np.column_stack([each.values for each in parts])
+        shortfalls = np.column_stack([each.shortfalls for each in parts])
+        return cls(values, shortfalls, np.column_stack([each.steps for each in parts]))
+
+    def __getitem__(self, chosen: Any) -> "Readings":
+        return Readings(self.values[chosen], self.shortfalls[chosen], self.steps[chosen])
+
+    @property
+    def biases(self) -> Values:
+        """The shortfalls that a test must allow for. Logs of like length read low alike, so theirs cancel."""
+        short, long = np.quantile(self.steps, [0.1, 0.9])
+        return self.shortfalls if long > UNEVEN * short else np.zeros_like(self.shortfalls)
+
+    @property
+    def unfound(self) -> Values:
+        """How far above each value a rate could lie, and still be too weak to find."""
+        return self.shortfalls - self.values
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Every subject's rates and steps, over the whole log or in one condition."""
+
+    table: RateTable
+    steps: NDArray[np.intp]
+
+    def readings(self, measure: str) -> Readings:
+        return Readings(self.table.values(measure), self.table.shortfalls(measure), self.steps)
+
+
+def by_condition(conditions: Mapping[str, Sample], measure: str) -> Readings:
+    """With a row for each subject, and a column for each condition."""
+    return Readings.stacked([each.readings(measure) for each in conditions.values()])
+
+
+def usable_by_condition(conditions: Mapping[str, Sample]) -> NDArray[np.bool_]:
+    return np.column_stack([each.table.usable for each in conditions.values()])

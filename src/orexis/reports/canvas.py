@@ -74,7 +74,7 @@ def zoom_to(whole: Axes, zoomed: Axes, bound: float, x: Any, y: Any) -> None:
 def _around(values: Any, bound: float) -> tuple[float, float]:
     low, high = float(np.min(values)), float(np.max(values))
     margin = 0.08 * (high - low) or 0.01 * bound
-    return low - margin, high + margin
+    return max(low - margin, -0.02 * bound), min(high + margin, 1.01 * max(bound, high))
 
 
 def dots(count: int, **changes: Any) -> dict[str, Any]:

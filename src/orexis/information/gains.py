@@ -25,7 +25,7 @@ class Term(NamedTuple):
     target: Role
     channels: Sequence[Channel]
     covariates: Sequence[Covariate] = ()
-    tries_networks: bool = False
+    is_chosen: bool = False  # whether the role is a player's moves
 
 
 class Gain(NamedTuple):
@@ -89,24 +89,34 @@ class Predictions:
             total = total.plus(Gain(timeline.by_row(gains), doubt, own + learning / 2, common + learning / 2, excess))
         return total
 
-    @property
-    def network_regret(self) -> Floats:
-        """By unit, how far the networks that read the whole past may trail a nonlinear rule."""
-        return sum(part.nonlinear.regret for part in self.parts) * np.asarray(self.timeline.sizes, np.float64)
-
     def entropy(self, level: int) -> Gain:
-        """The log loss, which passes the true entropy by the predictor's regret."""
+        """The log loss, which passes the true entropy by the predictor's regret.
+
+        What the evidence charges for learning is the sum of the regrets on the way, and so exceeds the last of them.
+        """
         total, timeline = Gain.none(self.timeline), self.timeline
         for part in self.parts:
             best, none = part.at(level), np.zeros(len(timeline.sizes))
             losses = log_losses(part.target[timeline.scored], best.gains)
-            regret = np.maximum(best.complexity, 0) + part.nonlinear.regret * timeline.sizes
-            total = total.plus(Gain(timeline.by_row(losses), best.doubt, none, none, regret))
-        return total
+            total = total.plus(Gain(timeline.by_row(losses), best.doubt, none, none, np.maximum(best.complexity, 0)))
+        return total._replace(excess=total.excess + self.nonlinear_regret(level))
+
+    def nonlinear_regret(self, level: int) -> Floats:
+        """By unit, how far the predictor of the last `level` that reads only the past may trail a nonlinear rule."""
+        scored, regret = self.timeline.scored, 0.0
+        for part in self.parts:
+            if part.nonlinear.regret:
+                regret += part.nonlinear.regret_of(float(log_losses(part.target[scored], part.at(level).gains).mean()))
+        return regret * self.timeline.sizes.astype(np.float64)
 
 
-def predictions_of(timeline: Timeline, term: Term, check_in: CheckIn, threads: int = 1) -> Predictions:
-    """By the chain rule, a role's series are predicted in turn, each given those before it."""
+def predictions_of(
+    timeline: Timeline, term: Term, check_in: CheckIn, threads: int = 1, earlier: Predictions | None = None
+) -> Predictions:
+    """By the chain rule, a role's series are predicted in turn, each given those before it.
+
+    `earlier` ones, of the same role from the same past, lend their networks.
+    """
     targets, views = term.target
     levels = max((each.level for each in term.channels), default=0) + 1
 
@@ -114,7 +124,11 @@ def predictions_of(timeline: Timeline, term: Term, check_in: CheckIn, threads: i
         own = [Channel(each, int(j > i), 0) for j, each in enumerate(targets) if j != i]
         own += [Channel(each, 1, 0) for each in views]
         tape = Tape(timeline, targets[i], [*own, *term.channels], levels, term.covariates)
-        nonlinear = nonlinear_forecasts(tape, check_in) if term.tries_networks or len(targets) == 1 or targets[i].values is None else Nonlinear([], 0.0)
+        nonlinear = Nonlinear([])
+        if earlier is not None:
+            nonlinear = earlier.parts[i].nonlinear
+        elif term.is_chosen or len(targets) == 1 or targets[i].values is None:  # a world's whole state would be slow
+            nonlinear = nonlinear_forecasts(tape, check_in)
         tape.covariates += nonlinear.covariates
         return _Part(targets[i], predict(tape, check_in), nonlinear)
 

@@ -5,6 +5,7 @@ only stands in for something else. Each check gives another reading, which holds
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +14,15 @@ from scipy.special import entr
 from orexis.core.estimate import unseen_share
 from orexis.information.gains import Gain
 from orexis.information.pool import Side
-from orexis.information.series import Floats
+from orexis.information.series import Floats, Series
 from orexis.information.tape import Timeline
+from orexis.information.traits import share_of_traits
 
-_UNSEEN_SCHEDULE = 0.25
-_CONTRADICTS = 0.25  # of the forward reading; where influence was real, the reverse one had over half of it
+# What was done, for a methods paragraph.
+REVERSED, OVERRULED, CAPPED, SHUFFLED, SCHEDULED = "reversed", "overruled", "capped", "shuffled", "scheduled"
+
+_UNSEEN_SCHEDULE = 0.25  # what the others' steps are taken to miss of a schedule, as a share of what they show
+_CONTRADICTS = 0.25  # the share of the forward reading that the reverse one must surely be under, to overrule it
 
 
 class Influence(NamedTuple):
@@ -26,32 +31,37 @@ class Influence(NamedTuple):
     best: Gain
     least: Gain
     most: Gain
+    checks: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, gain: Gain) -> "Influence":
         return cls(gain, gain, gain)
 
     def plus(self, other: "Influence") -> "Influence":
-        return Influence(*(mine.plus(theirs) for mine, theirs in zip(self, other, strict=True)))
+        return Influence(
+            self.best.plus(other.best), self.least.plus(other.least), self.most.plus(other.most), self.checks | other.checks
+        )
 
-    def spanning(self, rival: Gain) -> "Influence":
-        least = min(self.least, rival, key=lambda each: each.total - each.excess.sum())
-        return Influence(self.best, least, max(self.most, rival, key=lambda each: each.total))
-
-    def without_traits(self, surviving: Gain, share: float) -> "Influence":
-        """Takes off a `share` of what survives a shuffle of the source. The least has all of that taken off."""
-        best, least = (self.best._replace(by_row=self.best.by_row - x * surviving.by_row) for x in (share, 1))
-        return self._replace(best=best).spanning(least)
+    def without_traits(self, surviving: Gain, sources: Sequence[Series], timeline: Timeline) -> "Influence":
+        """`surviving` is the gain from the sources once they are shuffled within sessions. The least has none of it."""
+        if surviving.total <= 0:
+            return self._noting(SHUFFLED)
+        share = share_of_traits(self.best, surviving, sources, timeline)
+        best, least = (self.best._replace(by_row=self.best.by_row - each * surviving.by_row) for each in (share, 1))
+        return self._replace(best=best)._spanning(least)._noting(SHUFFLED)
 
     def given_schedule(self, gain: Gain, from_schedule: float, timeline: Timeline) -> "Influence":
         """`gain` is the source's once the schedule is known, and `from_schedule` the schedule's once the source is.
 
         What either could explain is divided in proportion to those two (Feldman 2005).
         """
-        share = max(gain.total, 0) / (max(gain.total, 0) + from_schedule) if from_schedule > 0 else 1.0
+        from_schedule = max(from_schedule, 0)
+        unseen = _UNSEEN_SCHEDULE * from_schedule
+        surely_own = max(gain.total - unseen, 0)
+        share = surely_own / (surely_own + from_schedule) if from_schedule else 1.0
         best = Gain(*(share * mine + (1 - share) * theirs for mine, theirs in zip(self.best, gain, strict=True)))
-        unseen = _UNSEEN_SCHEDULE * max(from_schedule, 0) * timeline.sizes / len(timeline.scored)
-        return self._replace(best=best).spanning(gain._replace(excess=gain.excess + unseen))
+        least = gain._replace(excess=gain.excess + unseen * timeline.sizes / len(timeline.scored))
+        return self._replace(best=best)._spanning(least)._noting(SCHEDULED)
 
     def checked_in_reverse(
         self, reverse: Gain, returned: Gain, source: Side, target: Side, may_overrule: bool
@@ -63,28 +73,34 @@ class Influence(NamedTuple):
         """
         # Steps of the source that lack a history are taken to be like the rest, and imposed ones to hold all they can.
         scale = np.maximum(target.timeline.sizes / np.maximum(source.timeline.sizes, 1), 1)
-        by_row = reverse.by_row * scale[target.timeline.unit] + source.imposed
-        reverse = reverse._replace(by_row=by_row)
-        if reverse.total < self.best.total - returned.total:
-            reverse = self.best._replace(by_row=self.best.by_row - returned.by_row)
-        most = reverse.total + 2 * math.sqrt(2 * max(reverse.total, 0)) + reverse.common_shortfall.sum()
-        best = reverse if may_overrule and most < _CONTRADICTS * self.best.total else self.best
-        return Influence(best, self.spanning(reverse).least, self.most)
+        reverse = reverse._replace(by_row=reverse.by_row * scale[target.timeline.unit] + source.imposed)
+        net = self.best._replace(by_row=self.best.by_row - returned.by_row)
+        reverse = max(reverse, net, key=_lowest)
+        checked = self._replace(least=min(self.least, reverse, key=_lowest))._noting(REVERSED)
+        highest = max(reverse.total, net.total, 0)
+        highest += 2 * math.sqrt(2 * highest) + reverse.common_shortfall.sum()
+        if may_overrule and highest < _CONTRADICTS * self.best.total:
+            return checked._replace(best=reverse)._noting(OVERRULED)
+        return checked
 
     def below(self, entropy: Gain, source: Side) -> "Influence":
         """A source can pass on no more than it brings: its `entropy`, given both streams' past."""
-        timeline = source.timeline
-        own, common = _entropy_of_the_unseen(timeline)
+        unit = source.timeline.unit
+        own, common = _entropy_of_the_unseen(source.timeline)
         ceiling = entropy._replace(by_row=entropy.by_row + source.unscored, shortfall=own, common_shortfall=common)
-        highest = np.bincount(timeline.unit, ceiling.by_row)
+        highest = np.bincount(unit, ceiling.by_row)
+
+        def is_over(gain: Gain) -> Floats:
+            return np.asarray(np.bincount(unit, gain.by_row) > highest)
 
         def capped(gain: Gain) -> Gain:
-            is_over = np.bincount(timeline.unit, gain.by_row) > highest
-            by_unit = (np.where(is_over, theirs, mine) for mine, theirs in zip(gain[1:], ceiling[1:], strict=True))
-            return Gain(np.where(is_over[timeline.unit], ceiling.by_row, gain.by_row), *by_unit)
+            over = is_over(gain)
+            by_unit = (np.where(over, theirs, mine) for mine, theirs in zip(gain[1:], ceiling[1:], strict=True))
+            return Gain(np.where(over[unit], ceiling.by_row, gain.by_row), *by_unit)
 
-        best, least, most = map(capped, self)
-        return Influence(best, Influence(best, least, most).spanning(ceiling).least, most)
+        least = min(capped(self.least), ceiling, key=_lowest)
+        found = Influence(capped(self.best), least, capped(self.most), self.checks)
+        return found._noting(CAPPED) if is_over(self.best).any() else found
 
     def allowing_for_the_unseen(self, timeline: Timeline) -> "Influence":
         """Nothing is predicted where a stream never varies. A rate could still be the entropy of a rare change."""
@@ -92,6 +108,17 @@ class Influence(NamedTuple):
             return self
         own, common = _entropy_of_the_unseen(timeline)
         return Influence.of(self.best._replace(shortfall=own, common_shortfall=common))
+
+    def _spanning(self, rival: Gain) -> "Influence":
+        most = max(self.most, rival, key=lambda each: each.total)
+        return self._replace(least=min(self.least, rival, key=_lowest), most=most)
+
+    def _noting(self, check: str) -> "Influence":
+        return self._replace(checks=self.checks | {check})
+
+
+def _lowest(gain: Gain) -> float:
+    return gain.total - float(gain.excess.sum())
 
 
 def _entropy_of_the_unseen(timeline: Timeline) -> tuple[Floats, Floats]:

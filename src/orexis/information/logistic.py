@@ -16,7 +16,7 @@ from orexis.information.standard_scores import Rows
 from orexis.information.tape import Fit
 
 PRIOR_PRECISION, _CONSTANT_PRECISION = 0.5, 0.01  # of a weight on a standardised feature, and on the constant
-_OWN_PRECISION = 0.1  # of a unit's deviation, at most, when it is scored
+_OWN_PRECISION = 0.2  # of a unit's deviation, at most, when it is scored
 _MOST_HALVINGS = 12
 _LEAST_LOGIT = -80.0  # below which the odds against would overflow
 

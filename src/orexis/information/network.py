@@ -20,6 +20,7 @@ _PATIENCE, _SETTLED = 4, 4.0  # a fit ends when so many rounds gain fewer nats t
 _ROUNDING = 1e-6  # of single precision
 _NIL = 1e-7  # a variance far below the width of a level
 _WORTH_WIDENING = 10.0  # nats
+_LEAST_SHARE = 1e-2  # of the mean squared error, that a variance may be
 _TAILS = 4.0  # degrees of freedom of an amount's noise
 
 
@@ -62,7 +63,9 @@ class Student(NamedTuple):
 
     def refitted(self, output: Floats, answers: Floats) -> "Student":
         slope, _ = self.slope_and_weight(output, answers)
-        return Student(max(self.variance * float(np.mean(slope * (answers - output))), _NIL))
+        # The floor keeps a rule that rests most of the time from passing off all its movements as wild.
+        least = max(_LEAST_SHARE * float(np.mean((answers - output) ** 2)), _NIL)
+        return Student(max(self.variance * float(np.mean(slope * (answers - output))), least))
 
 
 class Lapsing(NamedTuple):

@@ -20,28 +20,59 @@ _MOST_SYMBOLS = 4  # of one series, as inputs
 
 
 class Nonlinear(NamedTuple):
+    """With the last level's networks' `regret` and, if the target is labels, their log `loss`. Both are nats a step."""
+
     covariates: list[Covariate]
-    regret: float  # how far the last level's networks may trail the true rule, in nats a step
+    regret: float = 0.0
+    loss: float = 0.0
+
+    def regret_of(self, loss: float) -> float:
+        """How far a predictor with this log loss may trail the true rule. One that beats the networks trails less."""
+        return max(self.regret - max(self.loss - loss, 0), 0)
+
+
+class _Forecast(NamedTuple):
+    features: Floats  # by scored step, and held out
+    regret: float = 0.0  # in nats over all the steps, as is the loss
+    loss: float = 0.0
+
+
+class _Inputs(NamedTuple):
+    """Rows by scored step: a constant, the `latest` columns of the other series, and then the rest."""
+
+    rows: Floats
+    latest: int
 
 
 def nonlinear_forecasts(tape: Tape, check_in: CheckIn) -> Nonlinear:
     """A network for each level that reads numbers, so that a source is never credited with the network's skill."""
-    is_amount, found = tape.target.values is not None, Nonlinear([], 0.0)
-    questions = [Question(None)] if is_amount else questions_about(tape.target)
-    if len(tape.scored) < _FEWEST_STEPS or len(questions) > _MOST_QUESTIONS:
+    is_amount, found, steps = tape.target.values is not None, Nonlinear([]), len(tape.scored)
+    questions = [] if is_amount else questions_about(tape.target)
+    if steps < _FEWEST_STEPS or len(questions) > _MOST_QUESTIONS:
         return found
     for level in sorted({0} | {each.level for each in tape.channels if not each.is_future}):
-        channels = [each.series for each in tape.channels if each.level <= level and not each.is_future]
-        others = [column for each in channels for column in _columns(each)]
-        columns = [*others, *(np.roll(each, 1) for each in _columns(tape.target))]
-        if len(columns) > _MOST_INPUTS or not (is_amount or any(each.values is not None for each in channels)):
+        if (inputs := _inputs(tape, level)) is None:
             continue
-        lags = range(int(np.clip(_USUAL_INPUTS // len(columns), 1, min(_MOST_LAGS, tape.reach))))
-        inputs = np.array([np.ones(len(tape.scored)), *(each[tape.scored - lag] for lag in lags for each in columns)], np.float32)
-        forecasts, regrets = zip(*(_forecast(tape, x, inputs, len(others), check_in) for x in questions), strict=True)
-        by_row = tape.timeline.by_row(np.vstack(forecasts).astype(np.float32))
-        found = Nonlinear([*found.covariates, Covariate(level, by_row)], sum(regrets))
+        forecasts = [_of_amount(tape, inputs, check_in)] if is_amount else []
+        forecasts += [_of_answer(tape, each, inputs, check_in) for each in questions]
+        features, regrets, losses = zip(*forecasts, strict=True)
+        covariate = Covariate(level, tape.timeline.by_row(np.vstack(features).astype(np.float32)))
+        found = Nonlinear([*found.covariates, covariate], sum(regrets) / steps, sum(losses) / steps)
     return found
+
+
+def _inputs(tape: Tape, level: int) -> _Inputs | None:
+    """None if they would hold no number, or be too many."""
+    series = [each.series for each in tape.channels if each.level <= level and not each.is_future]
+    if all(each.values is None for each in (tape.target, *series)):
+        return None
+    latest = [column for each in series for column in _columns(each)]
+    columns = [*latest, *(np.roll(each, 1) for each in _columns(tape.target))]
+    if len(columns) > _MOST_INPUTS:
+        return None
+    lags = range(int(np.clip(_USUAL_INPUTS // len(columns), 1, min(_MOST_LAGS, tape.reach))))
+    rows = [np.ones(len(tape.scored)), *(each[tape.scored - lag] for lag in lags for each in columns)]
+    return _Inputs(np.array(rows, np.float32), len(latest))
 
 
 def _columns(series: Series) -> list[Floats]:
@@ -51,42 +82,58 @@ def _columns(series: Series) -> list[Floats]:
     return [np.where(series.symbols == each, 1.0, -1.0 * (series.symbols != GAP)) for each in featured]
 
 
-def _forecast(tape: Tape, question: Question, inputs: Floats, latest: int, check_in: CheckIn) -> tuple[Floats, float]:
-    """Held-out forecasts by scored step, and the regret a step. The inputs after the first begin with the `latest`."""
-    is_amount = question.sides is None
-    answers = (tape.target.values if is_amount else question.answers(tape.target))[tape.scored]
+def _of_amount(tape: Tape, inputs: _Inputs, check_in: CheckIn) -> _Forecast:
+    assert tape.target.values is not None
+    amounts = tape.target.values[tape.scored]
+    seen = _sample(np.arange(len(amounts)))
+    trained = train(inputs.rows.take(seen, axis=1), amounts[seen], Student(), check_in)
+    output, regret = _held_out(trained, inputs, seen), 0.0
+    if trained.network.width:
+        first, second = (amounts - output)[_near_replicates(inputs, seen)]
+        # For normal errors with correlation r, this ratio is centred on (1 − r) / (1 + r), and noise's share is 1 − r.
+        ratios = ((first - second) ** 2 + 1e-30) / ((first + second) ** 2 + 1e-30)
+        ratio = math.exp(min(np.log(ratios).sum() / max(len(ratios), 1), 0))
+        regret = trained.complexity / len(seen) - math.log(2 * ratio / (1 + ratio)) / 2
+    ranks = ndtri((output.argsort(kind="stable").argsort() + 0.5) / len(output))
+    return _Forecast(np.array([output, ranks]), regret * len(amounts))
+
+
+def _of_answer(tape: Tape, question: Question, inputs: _Inputs, check_in: CheckIn) -> _Forecast:
+    answers = question.answers(tape.target)[tape.scored]
     asked = np.flatnonzero(~np.isnan(answers))
-    seen = asked[:: -(-len(asked) // _MOST_STEPS) or 1]
-    if len(seen) < _FEWEST_STEPS:
-        return np.zeros((1, len(answers))), 0.0
-    trained = train(inputs.take(seen, axis=1), answers[seen], Student() if is_amount else Lapsing(), check_in)
-    output = trained.network.output(inputs[trained.used])
+    if len(asked) < _FEWEST_STEPS:
+        return _Forecast(np.zeros((1, len(answers))))
+    seen = _sample(asked)
+    trained = train(inputs.rows.take(seen, axis=1), answers[seen], Lapsing(), check_in)
+    output, log_chance = _held_out(trained, inputs, seen), trained.network.noise.log_likelihood
+    yes, no = log_chance(output, np.ones(1)), log_chance(output, np.zeros(1))
+    loss, regret = -float(np.where(answers, yes, no)[asked].sum()), 0.0
+    if trained.network.width:
+        first, second = (answers - np.exp(yes))[_near_replicates(inputs, seen)]
+        shared = max(2 * float(first @ second) / (first @ first + second @ second + 1e-9), 0)
+        regret = trained.complexity / len(seen) * len(asked) + shared * loss
+    return _Forecast(np.array([yes - no]), regret, loss)
+
+
+def _sample(steps: Codes) -> Codes:
+    return steps[:: -(-len(steps) // _MOST_STEPS)]
+
+
+def _held_out(trained: Trained, inputs: _Inputs, seen: Codes) -> Floats:
+    output = trained.network.output(inputs.rows[trained.used])
     output[seen] = trained.held_out
-    regret = trained.complexity / len(seen) * len(asked) / len(answers) * bool(trained.network.width)
-    is_nonlinear = latest and trained.network.width
-    if not is_amount:
-        log_chance = trained.network.noise.log_likelihood
-        yes, no = log_chance(output, np.ones(1)), log_chance(output, np.zeros(1))
-        if is_nonlinear:
-            first, second = (answers - np.exp(yes))[seen][_near_replicates(inputs[1 : 1 + latest, seen])]
-            regret += -math.log(min(np.sum((first - second) ** 2) / (first @ first + second @ second) + 1e-9, 1)) * np.mean(np.exp(yes + no)) * 2
-        return np.array([yes - no]), regret
-    if is_nonlinear:
-        regret += _lack_of_fit(*(answers - output)[seen][_near_replicates(inputs[1 : 1 + latest, seen])])
-    # Amounts are predicted by their ranks too.
-    return np.array([output, ndtri((output.argsort(kind="stable").argsort() + 0.5) / len(output))]), regret
+    return output
 
 
-def _near_replicates(inputs: Floats) -> Codes:
-    """Two rows of steps: the nearer half of the pairs of nearest neighbours."""
+def _near_replicates(inputs: _Inputs, steps: Codes) -> Codes:
+    """Two rows of steps: the nearer half of the pairs of nearest neighbours, or none if the inputs take few values.
+
+    Near replicates share what a fitted rule misses, but not its noise. That is the classical test for lack of fit.
+    """
     from scipy.spatial import KDTree
 
-    distances, pairs = KDTree(inputs.T).query(inputs.T, k=2)
-    return np.asarray(pairs[distances[:, 1] <= np.median(distances[:, 1])].T)
-
-
-def _lack_of_fit(first: Floats, second: Floats) -> float:
-    """The nats a step by which errors pass pure noise. Near replicates share what a rule misses, but not its noise."""
-    # For normal errors with correlation r, this ratio is centred on (1 − r) / (1 + r), and noise's share is 1 − r.
-    ratio = math.exp(np.mean(np.log(((first - second) ** 2 + 1e-30) / ((first + second) ** 2 + 1e-30))))
-    return max(-math.log(2 * ratio / (1 + ratio)) / 2, 0.0)
+    points, firsts = np.unique(inputs.rows[1 : 1 + inputs.latest, steps].T, axis=0, return_index=True)
+    if len(points) < _FEWEST_STEPS:
+        return np.zeros((2, 0), np.intp)
+    distances, pairs = KDTree(points).query(points, k=2)
+    return np.asarray(steps[firsts[pairs[distances[:, 1] <= np.median(distances[:, 1])].T]])

@@ -95,17 +95,17 @@ class Pool:
         seen, top = self.observations.role, self.past_level
         channels = [*self._cue_channels(1), *_channels(seen, 1, top)]
         if not with_checks:
-            return Term(self.actions.role, channels, tries_networks=True)
+            return Term(self.actions.role, channels, is_chosen=True)
         channels += _future(seen, -int(self.simultaneous), self.schedule_level + 1)
         channels += _future(self.cues, -1, self.schedule_level + 1) if self.cues else []
-        return Term(self.actions.role, channels, [Covariate(top + 1, self.actions.expected)], tries_networks=True)
+        return Term(self.actions.role, channels, [Covariate(top + 1, self.actions.expected)], is_chosen=True)
 
-    def outcome_term(self, reads_future: bool) -> Term:
-        """Each observation: from earlier observations and cues, then actions, and then the actions after it."""
+    def outcome_term(self, with_checks: bool) -> Term:
+        """Each observation: from earlier observations and cues, and then actions. A check adds the actions after it."""
         done = self.actions.role
         channels = [*self._cue_channels(0), *_channels(done, int(self.simultaneous), 1)]
-        channels += _future(done, -1, 2) if reads_future else []
-        return Term(self.observations.role, channels, tries_networks=self.simultaneous)
+        channels += _future(done, -1, 2) if with_checks else []
+        return Term(self.observations.role, channels, is_chosen=self.simultaneous)
 
     def cue_term(self) -> Term:
         """Each cue: from earlier cues and observations, and then earlier actions."""

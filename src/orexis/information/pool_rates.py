@@ -1,7 +1,5 @@
 """Plasticity and empowerment for one pool of subjects: which predictors are fitted, and which checks apply."""
 
-from collections.abc import Callable, Sequence
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +7,7 @@ import numpy as np
 from orexis.core.numbering import Indices
 from orexis.core.threads import share
 from orexis.information import traits
-from orexis.information.gains import Gain, Predictions, Term, predictions_of
+from orexis.information.gains import Predictions, Term, predictions_of
 from orexis.information.influence import Influence
 from orexis.information.jobs import CheckIn
 from orexis.information.pool import Pool, Side
@@ -21,110 +19,96 @@ MEASURES = ("plasticity", "empowerment")
 CUE_PARTS = ("cue_plasticity", "outcome_plasticity")
 _CONVINCING = 8.0  # nats. A gain of g has a variance of about 2g, so this is two standard errors.
 
-Fitter = Callable[[Side, Term], Predictions]
-
 
 class PoolRates(NamedTuple):
-    """Of one measure. `rates` and `steps` are by subject, and `bits` by scored row of the log."""
+    """Of one measure. `rates` and `steps` are by subject, and `bits` are for each of the log's `rows` that is scored."""
 
     subjects: Indices
     rates: list[Rate]
     steps: list[int]
     rows: Indices
     bits: Floats
+    checks: frozenset[str]  # those that were made
 
 
 def pool_rates(pool: Pool, threads: int, check_in: CheckIn) -> dict[str, PoolRates]:
     """By the name of a measure or of one of its parts."""
-
-    def fit(side: Side, term: Term) -> Predictions:
-        return predictions_of(side.timeline, term, check_in, threads)
-
-    # Finer digits of a number can carry more than its levels show, so its information can't be counted from its side.
-    are_labels = all(each.values is None for each in pool.observations.role.parts)
-    checks_plasticity = are_labels or pool.simultaneous
-    fitted: list[Predictions] = []
-    terms = [(pool.actions, pool.action_term(True)), (pool.observations, pool.outcome_term(checks_plasticity))]
-    share(lambda each: fit(*each), [*terms, (pool.observations, pool.cue_term())], threads, fitted.append)
-    actions, outcomes, cues = fitted
-
-    top = pool.past_level
-    from_cues, from_outcomes = _plasticity(pool, actions, fit)
-    empowerment = _empowerment(pool, outcomes, cues, fit)
-    from_outcomes, empowerment = _given_schedule(pool, actions, outcomes, from_outcomes, empowerment, fit)
-
-    taken, given = actions.gain(0, top), outcomes.gain(0, 1).plus(cues.gain(0, 1))
-    empowerment = empowerment.checked_in_reverse(
-        actions.gain(pool.schedule_level, pool.schedule_level + 1)._replace(excess=actions.network_regret), taken, pool.actions, pool.observations, True
-    )
-    empowerment = empowerment.below(actions.entropy(top), pool.actions)
-    if checks_plasticity:
-        sides = pool.observations, pool.actions
-        from_outcomes = from_outcomes.checked_in_reverse(outcomes.gain(1, 2), given, *sides, pool.simultaneous)
-        from_outcomes = from_outcomes.below(outcomes.entropy(1), pool.observations)
-
-    found = {
-        "plasticity": _rates(pool, from_cues.plus(from_outcomes), pool.actions),
-        "empowerment": _rates(pool, empowerment, pool.observations),
-    }
-    if pool.cues is not None:
-        found |= {
-            name: _rates(pool, x, pool.actions) for name, x in zip(CUE_PARTS, (from_cues, from_outcomes), strict=True)
-        }
-    return found
+    fits = _Fits(pool, threads, check_in)
+    from_cues, from_outcomes, empowerment = fits.cue_plasticity(), fits.outcome_plasticity(), fits.empowerment()
+    influences = [(from_cues.plus(from_outcomes), pool.actions), (empowerment, pool.observations)]
+    influences += [] if pool.cues is None else [(from_cues, pool.actions), (from_outcomes, pool.actions)]
+    return {name: _rates(pool, *each) for name, each in zip(MEASURES + CUE_PARTS, influences, strict=False)}
 
 
-def _plasticity(pool: Pool, actions: Predictions, fit: Fitter) -> list[Influence]:
-    """The cues' part and the outcomes'."""
-    top = pool.past_level
-    levels = [(0, top - 1), (top - 1, top)]
-    gains, timeline = [actions.gain(*each) for each in levels], pool.actions.timeline
-    if not any(traits.may_come_from_traits(each, timeline) for each in gains):
-        return [Influence.of(each) for each in gains]
-    shuffled = fit(pool.actions, traits.shuffled(pool.action_term(False), timeline))
-    return [_without_traits(gain, shuffled.gain(*x), actions, x) for gain, x in zip(gains, levels, strict=True)]
+class _Fits:
+    """The predictors of a pool's actions, outcomes and cues."""
 
+    def __init__(self, pool: Pool, threads: int, check_in: CheckIn) -> None:
+        self._pool, self._threads, self._check_in = pool, threads, check_in
+        self._did, self._saw, self._past = pool.actions, pool.observations, pool.past_level
+        # A number's finer digits can carry more than its levels show, so what it passes on can't be counted from it.
+        self._checks_plasticity = pool.simultaneous or all(each.values is None for each in self._saw.role.parts)
+        terms = [
+            (self._did, pool.action_term(with_checks=True)),
+            (self._saw, pool.outcome_term(with_checks=self._checks_plasticity)),
+            (self._saw, pool.cue_term()),
+        ]
+        fitted: list[Predictions] = []
+        share(lambda each: self._fit(*each), terms, threads, fitted.append)
+        self._actions, self._outcomes, self._cues = fitted
+        self._to_observations = self._outcomes.gain(0, 1).plus(self._cues.gain(0, 1))
+        # A schedule confounds the rates only if it reaches the actions by some way other than what the subject saw.
+        self._from_schedule = self._actions.entropy(self._past).total - self._actions.entropy(pool.schedule_level).total
+        self._is_confounded = self._from_schedule > _CONVINCING
 
-def _empowerment(pool: Pool, outcomes: Predictions, cues: Predictions, fit: Fitter) -> Influence:
-    """What actions do to their outcomes, and to the next cues."""
-    side, gain = pool.observations, outcomes.gain(0, 1).plus(cues.gain(0, 1))
-    if not traits.may_come_from_traits(gain, side.timeline):
-        return Influence.of(gain)
-    terms = pool.outcome_term(False), pool.cue_term()
-    surviving = reduce(Gain.plus, (fit(side, traits.shuffled(each, side.timeline)).gain(0, 1) for each in terms))
-    return _without_traits(gain, surviving, outcomes, (0, 1))
+    def cue_plasticity(self) -> Influence:
+        return self._on_actions(0, self._past - 1)
 
+    def outcome_plasticity(self) -> Influence:
+        did, saw, past = self._did, self._saw, self._past
+        found = self._on_actions(past - 1, past)
+        if self._is_confounded:
+            term = self._pool.action_term(with_checks=False)._replace(covariates=[Covariate(past - 1, did.expected)])
+            informed = self._fit(did, term, self._actions)
+            found = found.given_schedule(informed.gain(past - 1, past), self._from_schedule, did.timeline)
+        if not self._checks_plasticity:
+            return found
+        reverse = self._outcomes.gain(1, 2)._replace(excess=self._outcomes.nonlinear_regret(1))
+        found = found.checked_in_reverse(reverse, self._to_observations, saw, did, may_overrule=self._pool.simultaneous)
+        return found.below(self._outcomes.entropy(1), saw)
 
-def _without_traits(gain: Gain, surviving: Gain, predictions: Predictions, levels: Sequence[int]) -> Influence:
-    if surviving.total <= 0 or not (sources := predictions.sources(*levels)):
-        return Influence.of(gain)
-    return Influence.of(gain).without_traits(
-        surviving, traits.share_of_traits(gain, surviving, sources, predictions.timeline)
-    )
+    def empowerment(self) -> Influence:
+        """What actions do to their outcomes, and to the next cues."""
+        pool, did, saw, past = self._pool, self._did, self._saw, self._past
+        found = Influence.of(self._to_observations)
+        if traits.may_come_from_traits(found.best, saw.timeline):
+            terms = pool.outcome_term(with_checks=False), pool.cue_term()
+            outcomes, cues = (self._fit(saw, traits.shuffled(each, saw.timeline)).gain(0, 1) for each in terms)
+            found = found.without_traits(outcomes.plus(cues), did.role.parts, saw.timeline)
+        if self._is_confounded and len(saw.expected) and self._outcomes.parts:
+            covariates = [Covariate(0, np.vstack([did.expected, saw.expected]))]
+            informed = self._fit(saw, pool.outcome_term(with_checks=False)._replace(covariates=covariates), self._outcomes)
+            from_schedule = self._outcomes.entropy(1).total - informed.entropy(1).total
+            found = found.given_schedule(informed.gain(0, 1).plus(self._cues.gain(0, 1)), from_schedule, saw.timeline)
+        reverse = self._actions.gain(pool.schedule_level, pool.schedule_level + 1)
+        reverse = reverse._replace(excess=self._actions.nonlinear_regret(past))
+        found = found.checked_in_reverse(reverse, self._actions.gain(0, past), did, saw, may_overrule=True)
+        return found.below(self._actions.entropy(past), did)
 
+    def _on_actions(self, lower: int, upper: int) -> Influence:
+        found, timeline = Influence.of(self._actions.gain(lower, upper)), self._did.timeline
+        if not traits.may_come_from_traits(found.best, timeline):
+            return found
+        shuffled = self._fit(self._did, traits.shuffled(self._pool.action_term(with_checks=False), timeline, lower))
+        return found.without_traits(shuffled.gain(lower, upper), self._actions.sources(lower, upper), timeline)
 
-def _given_schedule(
-    pool: Pool, actions: Predictions, outcomes: Predictions, plasticity: Influence, empowerment: Influence, fit: Fitter
-) -> tuple[Influence, Influence]:
-    """A schedule confounds the rates only if it reaches the actions by some way other than what the subject saw."""
-    top, did, saw = pool.past_level, pool.actions, pool.observations
-    if (from_schedule := actions.entropy(top).total - actions.entropy(pool.schedule_level).total) < _CONVINCING:
-        return plasticity, empowerment
-    informed = fit(did, pool.action_term(False)._replace(covariates=[Covariate(top - 1, did.expected)]))
-    plasticity = plasticity.given_schedule(informed.gain(top - 1, top), from_schedule, did.timeline)
-    if len(saw.expected):
-        covariates = [Covariate(0, np.vstack([did.expected, saw.expected]))]
-        informed = fit(saw, pool.outcome_term(False)._replace(covariates=covariates))
-        gain = informed.gain(0, 1)
-        to_cues = empowerment.best.by_row - outcomes.gain(0, 1).by_row
-        from_schedule = outcomes.entropy(1).total - informed.entropy(1).total
-        empowerment = empowerment.given_schedule(gain._replace(by_row=gain.by_row + to_cues), from_schedule, saw.timeline)
-    return plasticity, empowerment
+    def _fit(self, side: Side, term: Term, earlier: Predictions | None = None) -> Predictions:
+        return predictions_of(side.timeline, term, self._check_in, self._threads, earlier)
 
 
 def _rates(pool: Pool, influence: Influence, side: Side) -> PoolRates:
     timeline = side.timeline
-    influence = influence.allowing_for_the_unseen(timeline)
-    rates = list(map(Rate, *(readings_of(each, timeline) for each in influence)))
-    bits = (influence.best.by_row[timeline.scored] * BITS).astype(np.float32)
-    return PoolRates(pool.subjects, rates, timeline.sizes.tolist(), pool.rows[timeline.scored], bits)
+    best, least, most, checks = influence.allowing_for_the_unseen(timeline)
+    rates = list(map(Rate, *(readings_of(each, timeline) for each in (best, least, most))))
+    bits = (best.by_row[timeline.scored] * BITS).astype(np.float32)
+    return PoolRates(pool.subjects, rates, timeline.sizes.tolist(), pool.rows[timeline.scored], bits, checks)

@@ -29,12 +29,13 @@ _COLUMNS_TO_SHARE = 1  # for each pool; with more, threads take a column each an
 
 
 class SubjectRates(NamedTuple):
-    """Each field but the last is by the name of a measure or of one of its parts."""
+    """The first three fields are by the name of a measure or of one of its parts."""
 
     rates: dict[str, list[Rate]]  # by subject
     steps: dict[str, Indices]  # scored, by subject
     by_row: dict[str, Floats]  # bits, or NaN where a row isn't scored
     blocks: Codes | None  # by row, its block of a schedule that is shared
+    checks: frozenset[str]  # those that any pool had
 
 
 class _Spans(NamedTuple):
@@ -63,6 +64,8 @@ def subject_rates(
     parts: dict[str, list[list[tuple[Rate, int]]]] = {name: [[] for _ in log.subject.labels] for name in names}
     by_row: dict[str, Floats] = {name: np.full(log.rows, np.nan, np.float32) for name in names}
 
+    checks: set[str] = set()
+
     def prepare(pool: _Spans) -> Work[dict[str, PoolRates]]:
         return partial(pool_rates, Pool.of(log, pool.rows(), among, simultaneous, schedule), threads)
 
@@ -71,6 +74,7 @@ def subject_rates(
     def collect(finished: dict[str, PoolRates]) -> None:
         for name, found in finished.items():
             by_row[name][found.rows] = found.bits
+            checks.update(found.checks)
             for subject, rate, steps in zip(found.subjects.tolist(), found.rates, found.steps, strict=True):
                 parts[name][subject].append((rate, steps))
         advance(next(shares))
@@ -78,7 +82,7 @@ def subject_rates(
     run_jobs(prepare, pools, workers, collect)
     rates = {name: [joined_rate(each) for each in parts[name]] for name in names}
     steps = {name: np.array([sum(steps for _, steps in each) for each in parts[name]]) for name in names}
-    return SubjectRates(rates, steps, by_row, schedule and schedule.block)
+    return SubjectRates(rates, steps, by_row, None if schedule is None else schedule.block, frozenset(checks))
 
 
 def _pools(spans: Indices, most_rows: int) -> Iterator[_Spans]:

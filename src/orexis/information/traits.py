@@ -18,11 +18,11 @@ def may_come_from_traits(gain: Gain, timeline: Timeline) -> bool:
     return bool(_NEGLIGIBLE < gain.total < _MOST_FROM_TRAITS * timeline.opens.sum())
 
 
-def shuffled(term: Term, timeline: Timeline) -> Term:
-    """With its sources shuffled within each session, which keeps all that they tell of traits."""
+def shuffled(term: Term, timeline: Timeline, level: int = 0) -> Term:
+    """With its sources above `level` shuffled within each session, which keeps all that they tell of traits."""
     keys = draw(np.zeros(1, np.uint64), np.arange(1, len(timeline.opens) + 1, dtype=np.uint64))
     order = np.lexsort((keys, timeline.opens.cumsum()))
-    return term._replace(channels=[x._replace(series=x.series[order]) if x.level else x for x in term.channels])
+    return term._replace(channels=[x._replace(series=x.series[order]) if x.level > level else x for x in term.channels])
 
 
 def share_of_traits(gain: Gain, surviving: Gain, sources: Sequence[Series], timeline: Timeline) -> float:

@@ -88,7 +88,7 @@ class Estimator:
             # Their bias is unknown, so only the spread between subjects gives an interval.
             found[name] = [UNKNOWN if math.isnan(x) else Rate.of(Reading(x, 0, 1, math.inf, 0, 0)) for x in values]
             advance(1 / len(MEASURES))
-        return SubjectRates(found, dict.fromkeys(MEASURES, steps), {}, None)
+        return SubjectRates(found, dict.fromkeys(MEASURES, steps), {}, None, frozenset())
 
     def __str__(self) -> str:
         if self.name == "plugin":

@@ -84,7 +84,7 @@ def test_eliminating_the_units_gives_what_one_large_regression_would():
     large = fitted(np.vstack([features, *own]), answers)
     model, given = fitted(features, answers, borders, varying=2, precision=4 * logistic.PRIOR_PRECISION)
     assert model.evidence.sum() == pytest.approx(large[0].evidence.sum(), abs=0.1)
-    held_out = logistic.held_out(model, replace(given, trusts_spread=False))
+    held_out = logistic.held_out(model, replace(given, units_are_subjects=False))
     assert held_out.gains == pytest.approx(logistic.held_out(*large).gains, rel=0.05, abs=0.02)
 
 

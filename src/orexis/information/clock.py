@@ -25,10 +25,13 @@ def period_of(amounts: Floats, step: Codes, opens: Codes) -> int | None:
 def _in_phase(changes: Floats, step: Codes, periods: Codes) -> Floats:
     """By period, the χ² for a difference between phases, as a normal deviate (Wilson and Hilferty 1931)."""
     squares = np.zeros(len(periods))
-    _fill_squares(np.bincount(step, changes), np.bincount(step), periods, squares)
+    totals, counts = np.bincount(step, changes), np.bincount(step)
+    _fill_squares(totals, counts, periods, squares)
+    # That between steps, since sessions that share a schedule differ at every step, and not just in every phase.
+    variance = np.mean(totals[counts > 0] ** 2 / counts[counts > 0]) + 1e-12
     # Neighbouring changes are correlated, which takes up to a third of the degrees of freedom.
     spread = 2 / (6 * periods)
-    return np.asarray((np.cbrt(squares / periods / np.mean(changes**2)) - 1 + spread) / np.sqrt(spread))
+    return np.asarray((np.cbrt(squares / periods / variance) - 1 + spread) / np.sqrt(spread))
 
 
 @kernel

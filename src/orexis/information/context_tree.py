@@ -18,6 +18,7 @@ _CONCENTRATIONS = (0.25, 1.0, 4.0, 16.0, 64.0, 256.0)
 _KINDS = len(_CONCENTRATIONS)
 _FEWEST_TO_SPLIT = 6
 # A step left out reads low by as much as one left in reads high. So where counts outweigh the prior, half stays.
+# Not in a tree for each of many units, whose counts are too few, nor where units may repeat each other's steps.
 _KEPT = 0.5
 # Among more symbols than this, even a sliver of a step would outweigh its symbol's prior, and so predict itself.
 _MANY_SYMBOLS = 16
@@ -57,7 +58,17 @@ def fit_trees(
         target = target << bits | by_position.take(steps).astype(np.uint32)
     cells, inverse = len(frequency) << bits, np.zeros(count)
     room = np.zeros((4, cells + 1), np.uint32), np.empty(cells), np.empty(_KINDS)
-    _hold_out(target, bits, frequency, room, nodes, by_node, np.exp(evidence - overall), _KEPT, inverse)
+    _hold_out(
+        target,
+        bits,
+        frequency,
+        room,
+        nodes,
+        by_node,
+        np.exp(evidence - overall),
+        _KEPT * (roots == 1 and places is None),
+        inverse,
+    )
     by_position[steps] = -np.log(inverse)
     return Fit(overall[:, 0] - math.log(_KINDS), by_position[scored])
 

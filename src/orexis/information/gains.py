@@ -11,7 +11,7 @@ from orexis.core.threads import share
 from orexis.information.jobs import CheckIn
 from orexis.information.nonlinear import Nonlinear, nonlinear_forecasts
 from orexis.information.predictors import Average, log_losses, predict
-from orexis.information.roles import Role
+from orexis.information.roles import MOST_LIKELY_NAMES, Role
 from orexis.information.series import Floats, Series
 from orexis.information.tape import Channel, Covariate, Tape, Timeline
 
@@ -64,6 +64,9 @@ class _Part(NamedTuple):
         """A stream that never varies gives no channel, and so may leave the last levels out."""
         return self.averages[min(level, len(self.averages) - 1)]
 
+    def losses(self, level: int, timeline: Timeline) -> Floats:
+        return log_losses(self.target[timeline.scored], self.at(level).gains)
+
 
 @dataclass(frozen=True)
 class Predictions:
@@ -78,35 +81,43 @@ class Predictions:
 
     def gain(self, lower: int, upper: int) -> Gain:
         """What the channels above level `lower`, up to level `upper`, add."""
-        total, timeline = Gain.none(self.timeline), self.timeline
+        total, timeline, evidence = Gain.none(self.timeline), self.timeline, 0.0
         sources = self.sources(lower, upper)
         for part in self.parts if sources else ():
             without, with_sources = part.at(lower), part.at(upper)
             gains = with_sources.gains - without.gains
             learning = np.maximum(with_sources.complexity - without.complexity, 0)
+            evidence += max(with_sources.evidence - without.evidence, 0)
             own, common = _shortfalls(part.target, sources, timeline.totals(gains), timeline.sizes)
             doubt, excess = with_sources.doubt + without.doubt, np.zeros(len(own))
             total = total.plus(Gain(timeline.by_row(gains), doubt, own + learning / 2, common + learning / 2, excess))
+        # Features were chosen on the steps that score them. The evidence pays for that luck, and a Bayes factor of 20
+        # comes by chance under one time in 20.
+        if evidence < math.log(20) and not any(x.is_future for x in self.channels if x.level == upper):
+            return total._replace(excess=np.maximum(timeline.totals(total.by_row[timeline.scored]), 0))
         return total
 
-    def entropy(self, level: int) -> Gain:
-        """The log loss, which passes the true entropy by the predictor's regret.
+    def loss(self, level: int) -> float:
+        return sum(float(part.losses(level, self.timeline).sum()) for part in self.parts)
 
-        What the evidence charges for learning is the sum of the regrets on the way, and so exceeds the last of them.
+    def entropy(self, level: int) -> Gain:
+        """The least log loss at the last `level` that reads only the past.
+
+        It passes the true entropy by the predictor's regret. What the evidence charges for learning is the sum of the regrets on the way, and so exceeds the last of them.
         """
         total, timeline = Gain.none(self.timeline), self.timeline
         for part in self.parts:
             best, none = part.at(level), np.zeros(len(timeline.sizes))
-            losses = log_losses(part.target[timeline.scored], best.gains)
+            losses = part.losses(level, timeline)
+            if (of_networks := part.nonlinear.losses) is not None and of_networks.sum() < losses.sum():
+                losses = of_networks
             total = total.plus(Gain(timeline.by_row(losses), best.doubt, none, none, np.maximum(best.complexity, 0)))
-        return total._replace(excess=total.excess + self.nonlinear_regret(level))
+        return total._replace(excess=total.excess + self.nonlinear_regret(level, with_unseen=True))
 
-    def nonlinear_regret(self, level: int) -> Floats:
+    def nonlinear_regret(self, level: int, with_unseen: bool = False) -> Floats:
         """By unit, how far the predictor of the last `level` that reads only the past may trail a nonlinear rule."""
-        scored, regret = self.timeline.scored, 0.0
-        for part in self.parts:
-            if part.nonlinear.regret:
-                regret += part.nonlinear.regret_of(float(log_losses(part.target[scored], part.at(level).gains).mean()))
+        parts = [part for part in self.parts if part.nonlinear.covariates]
+        regret = sum(part.nonlinear.regret_of(part.losses(level, self.timeline), with_unseen) for part in parts)
         return regret * self.timeline.sizes.astype(np.float64)
 
 
@@ -141,7 +152,9 @@ def predictions_of(
 def _shortfalls(target: Series, sources: Sequence[Series], gains: Floats, steps: Floats) -> tuple[Floats, Floats]:
     """By unit, the information that a fit can miss: its own, and its share of what all the units' fit can."""
     weights = (_difficulty(target) - 1) * sum(_difficulty(each) - 1 for each in sources)
-    symbols = max((each.alphabet for each in sources if each.bins is None), default=2)
+    symbols = max(
+        (each.alphabet for each in sources if each.bins is None or each.alphabet <= MOST_LIKELY_NAMES), default=2
+    )
 
     def missed(steps: Floats, gain: Floats) -> Floats:
         # A feature is taken only if it earns its price, and each weight of the simplest model costs half a nat.

@@ -74,9 +74,13 @@ def _units(timeline: Timeline) -> Codes:
     return np.repeat(np.arange(len(timeline.sizes)), timeline.sizes)
 
 
+def level_count(steps: int) -> int:
+    return int(np.clip(1.5 * math.sqrt(steps), BINS, MOST_LEVELS))
+
+
 def levels_of(values: Floats) -> Codes:
     _, place, repeats = np.unique(values, return_inverse=True, return_counts=True)
-    return quantiles(repeats, int(np.clip(1.5 * math.sqrt(len(values)), BINS, MOST_LEVELS)))[place]
+    return quantiles(repeats, level_count(len(values)))[place]
 
 
 def _scales(values: Floats) -> list[_Scale]:

@@ -159,7 +159,9 @@ class _Past:
         """Whether each coming symbol is the last one again, and fading sums of that."""
         coming = symbols[self._at + np.c_[: self._reach]]
         is_again = np.where(coming == symbols[self._at - 1], 1, -1).astype(np.float32) * (coming != GAP)
-        return np.vstack([is_again[:_INTERACTING_LAGS], np.float32(DECAYS[:3])[:, np.newaxis] ** np.arange(self._reach) @ is_again])
+        return np.vstack(
+            [is_again[:_INTERACTING_LAGS], np.float32(DECAYS[:3])[:, np.newaxis] ** np.arange(self._reach) @ is_again]
+        )
 
     def _with_previous(self, symbols: Codes) -> Codes:
         """Each symbol and the previous target, as one symbol."""

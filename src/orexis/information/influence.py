@@ -20,6 +20,7 @@ from orexis.information.traits import share_of_traits
 
 # What was done, for a methods paragraph.
 REVERSED, OVERRULED, CAPPED, SHUFFLED, SCHEDULED = "reversed", "overruled", "capped", "shuffled", "scheduled"
+NETWORKS = "networks"
 
 _UNSEEN_SCHEDULE = 0.25  # what the others' steps are taken to miss of a schedule, as a share of what they show
 _CONTRADICTS = 0.25  # the share of the forward reading that the reverse one must surely be under, to overrule it
@@ -39,7 +40,10 @@ class Influence(NamedTuple):
 
     def plus(self, other: "Influence") -> "Influence":
         return Influence(
-            self.best.plus(other.best), self.least.plus(other.least), self.most.plus(other.most), self.checks | other.checks
+            self.best.plus(other.best),
+            self.least.plus(other.least),
+            self.most.plus(other.most),
+            self.checks | other.checks,
         )
 
     def without_traits(self, surviving: Gain, sources: Sequence[Series], timeline: Timeline) -> "Influence":

@@ -4,15 +4,17 @@ The steps may come in units, such as subjects. A feature's weight is then shared
 with a spread that is learned: a hierarchical model, which shares strength only as far as the units are alike.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from orexis.core.compiling import summing_kernel
 from orexis.information.series import Codes, Floats
-from orexis.information.standard_scores import Rows
+from orexis.information.standard_scores import Rows, standardise
 from orexis.information.tape import Fit
 
 PRIOR_PRECISION, _CONSTANT_PRECISION = 0.5, 0.01  # of a weight on a standardised feature, and on the constant
@@ -101,7 +103,12 @@ def newton(terms: Terms, answers: Answers) -> Model:
     def objective(weights: Floats, deviations: Floats) -> tuple[Floats, Floats, Floats, float]:
         logits = np.add(answers.combined(weights, shared, deviations, varying), answers.offset, dtype=np.float32)
         p, fits = _likelihood(logits, answers.single)
-        return logits, p, fits, float(fits.sum(dtype=np.float64) - (prior @ weights**2 + (deviations**2 @ precisions).sum()) / 2)
+        return (
+            logits,
+            p,
+            fits,
+            float(fits.sum(dtype=np.float64) - (prior @ weights**2 + (deviations**2 @ precisions).sum()) / 2),
+        )
 
     logits, p, fits, height = objective(weights, deviations)
     while True:
@@ -138,12 +145,24 @@ def newton(terms: Terms, answers: Answers) -> Model:
     return Model(terms, logits, p, variance, errors - spread * left, covariance, unit_covariance, coupling, evidence)
 
 
-def unshrunk(model: Model, answers: Answers) -> Model:
-    """Frees each unit's deviations from the learned spread, which would pull a minority towards the rest."""
-    if not len(model.terms.varying) or not answers.units_are_subjects:
+def unshrunk(model: Model, answers: Answers, habits: Rows | None, sources: Sequence[int]) -> Model:
+    """Lets each unit speak for itself, since a population's weights would pull a minority towards the rest.
+
+    Its deviations are freed from their learned spread, and it gets a weight of its own on each of the `habits`
+    and on each source's shared effect. `sources` gives the first of each one's shared features.
+    """
+    terms, units = model.terms, len(answers.sizes)
+    if units == 1 or not answers.units_are_subjects:
         return model
-    precisions = np.minimum(model.terms.precisions, _OWN_PRECISION)
-    return newton(model.terms._replace(precisions=precisions), answers)._replace(evidence=model.evidence)
+    spans = [slice(*each) for each in pairwise([*sources, len(terms.shared)]) if each[0] < each[1]]
+    effects = [standardise(terms.weights[np.newaxis, each].astype(np.float32) @ terms.shared[each]) for each in spans]
+    if not len(varying := np.vstack([terms.varying, *([] if habits is None else habits), *effects])):
+        return model
+    added = len(varying) - len(terms.varying)
+    precisions = np.minimum(np.append(terms.precisions, np.full(added, np.inf)), _OWN_PRECISION)
+    deviations = np.pad(terms.deviations, [(0, 0), (0, added)])
+    freed = terms._replace(varying=varying, deviations=deviations, precisions=precisions)
+    return newton(freed, answers)._replace(evidence=model.evidence)
 
 
 def held_out(model: Model, answers: Answers) -> Fit:

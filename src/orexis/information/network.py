@@ -1,7 +1,7 @@
 """A small neural network, for a rule that is nonlinear in the latest numbers.
 
 It has one layer of tanh units beside a linear part. It is fitted by Levenberg and Marquardt's method, with a prior for
-each input that the evidence sets (MacKay 1992), and it doubles in width for as long as that helps on held-out steps.
+each input that the evidence sets (MacKay 1992), and it doubles in width for as long as both the evidence and held-out steps favour that.
 """
 
 from collections.abc import Callable
@@ -13,12 +13,14 @@ from scipy.special import expit
 
 from orexis.information.series import Codes, Floats
 
-_FIRST_WIDTH, _MOST_WEIGHTS = 2, 320
+_FIRST_WIDTH, _MOST_WEIGHTS = 4, 320
 _STEPS_FOR_EACH_WEIGHT = 5
 _MOST_ROUNDS, _MOST_TRIES = 40, 8
 _PATIENCE, _SETTLED = 4, 4.0  # a fit ends when so many rounds gain fewer nats than this
 _ROUNDING = 1e-6  # of single precision
 _NIL = 1e-7  # a variance far below the width of a level
+_FOLDS = 11  # a prime, so that a cycle in the steps seldom falls in step with them
+_CANDIDATES = 128  # for new units
 _WORTH_WIDENING = 10.0  # nats
 _LEAST_SHARE = 1e-2  # of the mean squared error, that a variance may be
 _TAILS = 4.0  # degrees of freedom of an amount's noise
@@ -26,9 +28,6 @@ _TAILS = 4.0  # degrees of freedom of an amount's noise
 
 class Noise(Protocol):
     """How answers scatter about the network's output."""
-
-    @property
-    def scale(self) -> float: ...
 
     @property
     def is_nil(self) -> bool: ...
@@ -44,10 +43,6 @@ class Student(NamedTuple):
     """For amounts. Its heavy tails keep a few wild steps from bending the rule."""
 
     variance: float = 1.0
-
-    @property
-    def scale(self) -> float:
-        return float(np.sqrt(self.variance))
 
     @property
     def is_nil(self) -> bool:
@@ -73,10 +68,6 @@ class Lapsing(NamedTuple):
 
     yes: float = 0.025
     no: float = 0.025
-
-    @property
-    def scale(self) -> float:
-        return 1.0
 
     @property
     def is_nil(self) -> bool:
@@ -144,7 +135,12 @@ class Trained(NamedTuple):
     used: Codes  # the inputs that it reads
     held_out: Floats  # the output at each step, had the fit not seen it
     score: float  # the log likelihood of those
-    complexity: float  # what the evidence charges for learning the weights, in nats
+    evidence: float  # the log marginal likelihood, by Laplace's approximation
+
+    @property
+    def complexity(self) -> float:
+        """What the evidence charges for learning the weights, in nats."""
+        return max(self.score - self.evidence, 0)
 
 
 def train(inputs: Floats, answers: Floats, noise: Noise, check_in: Callable[[], None]) -> Trained:
@@ -159,21 +155,47 @@ def train(inputs: Floats, answers: Floats, noise: Noise, check_in: Callable[[], 
     most = min(_MOST_WEIGHTS, len(answers) // _STEPS_FOR_EACH_WEIGHT)
     while (width := max(2 * network.width, _FIRST_WIDTH)) * (len(used) + 2) <= most and not network.noise.is_nil:
         check_in()
-        wider = _fitted(_widened(network, width, inputs[used], rng), used, inputs, answers)
-        if wider.score < best.score + _WORTH_WIDENING:
+        wider = _fitted(_widened(network, width, inputs[used], answers, rng), used, inputs, answers)
+        if wider.score < best.score + _WORTH_WIDENING or wider.evidence < best.evidence:
             break
         best, network, used = wider, wider.network, wider.used
     return best
 
 
-def _widened(network: Network, width: int, inputs: Floats, rng: np.random.Generator) -> Network:
-    """Each new unit starts nearly silent, and divides the steps along a random plane through one of them."""
-    count = width - network.width
-    directions = rng.normal(size=(count, len(inputs))) / np.sqrt(network.precisions[:-1])
-    directions /= (directions @ inputs).std(axis=1, keepdims=True) + 1e-9
-    directions[:, 0] -= (directions * inputs[:, rng.integers(inputs.shape[1], size=count)].T).sum(axis=1)
-    outgoing = np.append(network.outgoing, np.full(count, 0.01 * network.noise.scale))
-    return network._replace(incoming=np.vstack([network.incoming, directions]), outgoing=outgoing)
+def _widened(network: Network, width: int, inputs: Floats, answers: Floats, rng: np.random.Generator) -> Network:
+    """Adds the random units that promise most by a score test (White 1989)."""
+    slope, weight = network.noise.slope_and_weight(network.output(inputs), answers)
+    root = np.sqrt(weight + 1e-12).astype(np.float32)
+    candidates = _random_units(inputs, rng)
+    known = np.vstack([inputs, np.tanh(network.incoming[1:].astype(np.float32) @ inputs)]) * root
+    offered = np.tanh(candidates.astype(np.float32) @ inputs) * root
+    floor = 1e-4 * (offered**2).sum(axis=1) + 1e-12
+    offered -= (offered @ known.T) @ np.linalg.pinv(known @ known.T, rtol=_ROUNDING, hermitian=True) @ known
+    taken: list[int] = []
+    for _ in range(width - network.width):
+        squares = np.einsum("ij,ij->i", offered, offered) + floor
+        promises = (offered @ (slope / root).astype(np.float32)) ** 2 / squares / 2
+        taken.append(int(promises.argmax()))
+        offered -= np.outer(offered @ offered[taken[-1]] / squares[taken[-1]], offered[taken[-1]])
+    outgoing = np.append(network.outgoing, np.zeros(len(taken)))
+    incoming = np.vstack([network.incoming, candidates[taken]])
+    # The prior is relaxed, so that it doesn't flatten the new units before they are of use.
+    precisions = np.minimum(network.precisions, np.append(1 / np.mean(incoming[1:] ** 2, axis=0).clip(1e-6), 1))
+    return network._replace(incoming=incoming, outgoing=outgoing, precisions=precisions)
+
+
+def _random_units(inputs: Floats, rng: np.random.Generator) -> Floats:
+    """Each divides the steps along a plane through one of them. Half read the difference or sum of just two inputs."""
+    count, half = len(inputs), _CANDIDATES // 2
+    directions = rng.normal(size=(_CANDIDATES, count))
+    first, second = np.eye(count)[rng.integers(1, max(count, 2), (2, half)) % count]
+    directions[:half] = first + np.c_[rng.choice([-1, -1, 0, 1], half)] * second * (first != second).any(
+        axis=1, keepdims=True
+    )
+    spreads = np.sqrt(np.einsum("ij,jk,ik->i", directions, np.atleast_2d(np.cov(inputs)), directions).clip(1e-6))
+    directions *= np.c_[rng.choice([1, 2], _CANDIDATES) / spreads]
+    directions[:, 0] -= (directions * inputs[:, rng.integers(inputs.shape[1], size=_CANDIDATES)].T).sum(axis=1)
+    return directions
 
 
 def _fitted(network: Network, used: Codes, every_input: Floats, answers: Floats) -> Trained:
@@ -217,16 +239,21 @@ def _with_learned_prior(network: Network, determined: Floats) -> tuple[Network, 
 
 
 def _held_out(network: Network, used: Codes, inputs: Floats, answers: Floats) -> Trained:
-    """By one Newton step towards the fit without each answer."""
+    """By one Newton step towards the fit without each fold.
+
+    Single steps aren't left out, since the tiny shift in each output would tell a later regression its answer.
+    """
     output, prior = network.output(inputs), network.precisions[network.groups]
     slope, weight = network.noise.slope_and_weight(output, answers)
-    jacobian = network.jacobian(inputs, np.ones(len(answers))).astype(np.float64)
-    scaled = jacobian * np.sqrt(weight)
-    curvature = scaled @ scaled.T
-    factor = np.linalg.cholesky(curvature + np.diag(prior + 1e-12 * np.diag(curvature)))
-    spread = ((np.linalg.inv(factor) @ jacobian) ** 2).sum(axis=0)
-    held_out = output - spread * slope / np.maximum(1 - spread * weight, 1e-3)
+    folds = [slice(first, None, _FOLDS) for first in range(_FOLDS)]
+    jacobians = [network.jacobian(inputs[:, each], np.ones_like(output[each])).astype(np.float64) for each in folds]
+    shares = [(jacobian * weight[each]) @ jacobian.T for jacobian, each in zip(jacobians, folds, strict=True)]
+    curvature = np.sum(shares, axis=0)
+    curvature += np.diag(prior + 1e-12 * np.diag(curvature))
+    held_out = output.copy()
+    for each, jacobian, share in zip(folds, jacobians, shares, strict=True):
+        held_out[each] -= np.linalg.solve(curvature - share, jacobian @ slope[each]) @ jacobian
     score = float(network.noise.log_likelihood(held_out, answers).sum())
-    occam = np.log(np.diag(factor)).sum() + (prior @ network.weights**2 - np.log(prior).sum()) / 2
+    occam = (np.linalg.slogdet(curvature)[1] + prior @ network.weights**2 - np.log(prior).sum()) / 2
     evidence = network.noise.log_likelihood(output, answers).sum() - occam
-    return Trained(network, used, held_out, score, max(score - float(evidence), 0))
+    return Trained(network, used, held_out, score, float(evidence))

@@ -4,10 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import entr, ndtri
 
+from orexis.information.gaussian import level_count
 from orexis.information.jobs import CheckIn
 from orexis.information.network import Lapsing, Student, Trained, train
+from orexis.information.noise import Noise
 from orexis.information.questions import Question, questions_about
 from orexis.information.series import Codes, Floats, Series
 from orexis.information.tape import Covariate, Tape
@@ -16,25 +18,36 @@ from orexis.logs.symbols import GAP
 _FEWEST_STEPS, _MOST_STEPS = 200, 6_000
 _MOST_QUESTIONS = 5
 _USUAL_INPUTS, _MOST_INPUTS, _MOST_LAGS = 18, 48, 4
+_WORTH_OFFERING = 10.0  # nats of evidence
+_SHARP = 0.75  # the most of an answer's entropy that a rule with lapses leaves
 _MOST_SYMBOLS = 4  # of one series, as inputs
 
 
 class Nonlinear(NamedTuple):
-    """With the last level's networks' `regret` and, if the target is labels, their log `loss`. Both are nats a step."""
+    """With the last level's networks' log `losses` by scored step, in nats.
+
+    Their `regret` a step is how far they may trail a rule that they found to be nonlinear. They may trail any rule
+    by the price of a curve too slight to be found, which is `unseen`.
+    """
 
     covariates: list[Covariate]
     regret: float = 0.0
-    loss: float = 0.0
+    unseen: float = 0.0
+    losses: Floats | None = None
 
-    def regret_of(self, loss: float) -> float:
-        """How far a predictor with this log loss may trail the true rule. One that beats the networks trails less."""
-        return max(self.regret - max(self.loss - loss, 0), 0)
+    def regret_of(self, losses: Floats, with_unseen: bool) -> float:
+        """How far a predictor with these losses may trail the true rule. One that beats the networks trails less."""
+        if self.losses is None:
+            return 0.0
+        lead = max(float(self.losses.mean() - losses.mean()), 0)
+        return max(self.regret + with_unseen * self.unseen - lead, 0)
 
 
 class _Forecast(NamedTuple):
-    features: Floats  # by scored step, and held out
-    regret: float = 0.0  # in nats over all the steps, as is the loss
-    loss: float = 0.0
+    features: Floats  # by scored step; there are none if a regression would do as well
+    regret: float  # in nats over all the steps
+    losses: Floats
+    evidence: float
 
 
 class _Inputs(NamedTuple):
@@ -50,14 +63,22 @@ def nonlinear_forecasts(tape: Tape, check_in: CheckIn) -> Nonlinear:
     questions = [] if is_amount else questions_about(tape.target)
     if steps < _FEWEST_STEPS or len(questions) > _MOST_QUESTIONS:
         return found
+    best = -math.inf  # the evidence of any level so far
     for level in sorted({0} | {each.level for each in tape.channels if not each.is_future}):
         if (inputs := _inputs(tape, level)) is None:
             continue
         forecasts = [_of_amount(tape, inputs, check_in)] if is_amount else []
         forecasts += [_of_answer(tape, each, inputs, check_in) for each in questions]
-        features, regrets, losses = zip(*forecasts, strict=True)
-        covariate = Covariate(level, tape.timeline.by_row(np.vstack(features).astype(np.float32)))
-        found = Nonlinear([*found.covariates, covariate], sum(regrets) / steps, sum(losses) / steps)
+        features, regrets, losses, evidence = zip(*forecasts, strict=True)
+        loss = np.sum(losses, axis=0)
+        is_better, best = sum(evidence) > best + _WORTH_OFFERING, max(sum(evidence), best)
+        offered = np.vstack(features).astype(np.float32)[: None if is_better else 0]
+        # That of two more units, at half the log of the steps for each weight.
+        seen = min(steps, _MOST_STEPS)
+        unseen = len(forecasts) * (inputs.latest + 2) * math.log(seen) / seen
+        found = Nonlinear(
+            [*found.covariates, Covariate(level, tape.timeline.by_row(offered))], sum(regrets) / steps, unseen, loss
+        )
     return found
 
 
@@ -95,24 +116,36 @@ def _of_amount(tape: Tape, inputs: _Inputs, check_in: CheckIn) -> _Forecast:
         ratio = math.exp(min(np.log(ratios).sum() / max(len(ratios), 1), 0))
         regret = trained.complexity / len(seen) - math.log(2 * ratio / (1 + ratio)) / 2
     ranks = ndtri((output.argsort(kind="stable").argsort() + 0.5) / len(output))
-    return _Forecast(np.array([output, ranks]), regret * len(amounts))
+    # Levels of equal frequency are very narrow where a rule rests or saturates, so this loss is on even ones.
+    errors, span = amounts - output, np.ptp(np.quantile(amounts, [0.01, 0.99])) or np.ptp(amounts)
+    half = span / level_count(len(amounts)) / 2
+    chances = Noise.of(errors).chance_between(-abs(errors) - half, half - abs(errors))
+    features = np.array([output, ranks])[: None if trained.network.width else 0]
+    return _Forecast(
+        features, regret * len(amounts), -np.log(np.maximum(chances, len(errors) ** -2.0)), trained.evidence
+    )
 
 
 def _of_answer(tape: Tape, question: Question, inputs: _Inputs, check_in: CheckIn) -> _Forecast:
     answers = question.answers(tape.target)[tape.scored]
     asked = np.flatnonzero(~np.isnan(answers))
     if len(asked) < _FEWEST_STEPS:
-        return _Forecast(np.zeros((1, len(answers))))
+        return _Forecast(np.zeros((0, len(answers))), 0.0, math.log(2) * ~np.isnan(answers), 0.0)
     seen = _sample(asked)
     trained = train(inputs.rows.take(seen, axis=1), answers[seen], Lapsing(), check_in)
     output, log_chance = _held_out(trained, inputs, seen), trained.network.noise.log_likelihood
     yes, no = log_chance(output, np.ones(1)), log_chance(output, np.zeros(1))
-    loss, regret = -float(np.where(answers, yes, no)[asked].sum()), 0.0
+    losses, regret = -np.where(answers, yes, no) * ~np.isnan(answers), 0.0
     if trained.network.width:
         first, second = (answers - np.exp(yes))[_near_replicates(inputs, seen)]
         shared = max(2 * float(first @ second) / (first @ first + second @ second + 1e-9), 0)
-        regret = trained.complexity / len(seen) * len(asked) + shared * loss
-    return _Forecast(np.array([yes - no]), regret, loss)
+        regret = trained.complexity / len(seen) * len(asked) + shared * losses.sum()
+        return _Forecast(np.array([yes - no]), regret, losses, trained.evidence)
+    # Regressions could take a linear rule out of held-out outputs, and read answers in what is left.
+    output, share = trained.network.output(inputs.rows[trained.used]), answers[asked].mean()
+    log_odds = log_chance(output, np.ones(1)) - log_chance(output, np.zeros(1))
+    is_sharp = losses[asked].mean() < _SHARP * (entr(share) + entr(1 - share))
+    return _Forecast(np.array([log_odds])[: int(is_sharp)], 0.0, losses, trained.evidence)
 
 
 def _sample(steps: Codes) -> Codes:

@@ -8,7 +8,7 @@ from orexis.core.numbering import Indices
 from orexis.core.threads import share
 from orexis.information import traits
 from orexis.information.gains import Predictions, Term, predictions_of
-from orexis.information.influence import Influence
+from orexis.information.influence import NETWORKS, Influence
 from orexis.information.jobs import CheckIn
 from orexis.information.pool import Pool, Side
 from orexis.information.rate import BITS, Rate, readings_of
@@ -37,7 +37,8 @@ def pool_rates(pool: Pool, threads: int, check_in: CheckIn) -> dict[str, PoolRat
     from_cues, from_outcomes, empowerment = fits.cue_plasticity(), fits.outcome_plasticity(), fits.empowerment()
     influences = [(from_cues.plus(from_outcomes), pool.actions), (empowerment, pool.observations)]
     influences += [] if pool.cues is None else [(from_cues, pool.actions), (from_outcomes, pool.actions)]
-    return {name: _rates(pool, *each) for name, each in zip(MEASURES + CUE_PARTS, influences, strict=False)}
+    checks = frozenset([NETWORKS] * fits.used_networks)
+    return {name: _rates(pool, *each, checks) for name, each in zip(MEASURES + CUE_PARTS, influences, strict=False)}
 
 
 class _Fits:
@@ -58,8 +59,13 @@ class _Fits:
         self._actions, self._outcomes, self._cues = fitted
         self._to_observations = self._outcomes.gain(0, 1).plus(self._cues.gain(0, 1))
         # A schedule confounds the rates only if it reaches the actions by some way other than what the subject saw.
-        self._from_schedule = self._actions.entropy(self._past).total - self._actions.entropy(pool.schedule_level).total
+        self._from_schedule = self._actions.loss(self._past) - self._actions.loss(pool.schedule_level)
         self._is_confounded = self._from_schedule > _CONVINCING
+
+    @property
+    def used_networks(self) -> bool:
+        parts = [part for each in (self._actions, self._outcomes, self._cues) for part in each.parts]
+        return any(len(each.features) for part in parts for each in part.nonlinear.covariates)
 
     def cue_plasticity(self) -> Influence:
         return self._on_actions(0, self._past - 1)
@@ -87,8 +93,10 @@ class _Fits:
             found = found.without_traits(outcomes.plus(cues), did.role.parts, saw.timeline)
         if self._is_confounded and len(saw.expected) and self._outcomes.parts:
             covariates = [Covariate(0, np.vstack([did.expected, saw.expected]))]
-            informed = self._fit(saw, pool.outcome_term(with_checks=False)._replace(covariates=covariates), self._outcomes)
-            from_schedule = self._outcomes.entropy(1).total - informed.entropy(1).total
+            informed = self._fit(
+                saw, pool.outcome_term(with_checks=False)._replace(covariates=covariates), self._outcomes
+            )
+            from_schedule = self._outcomes.loss(1) - informed.loss(1)
             found = found.given_schedule(informed.gain(0, 1).plus(self._cues.gain(0, 1)), from_schedule, saw.timeline)
         reverse = self._actions.gain(pool.schedule_level, pool.schedule_level + 1)
         reverse = reverse._replace(excess=self._actions.nonlinear_regret(past))
@@ -106,9 +114,9 @@ class _Fits:
         return predictions_of(side.timeline, term, self._check_in, self._threads, earlier)
 
 
-def _rates(pool: Pool, influence: Influence, side: Side) -> PoolRates:
+def _rates(pool: Pool, influence: Influence, side: Side, of_pool: frozenset[str]) -> PoolRates:
     timeline = side.timeline
     best, least, most, checks = influence.allowing_for_the_unseen(timeline)
     rates = list(map(Rate, *(readings_of(each, timeline) for each in (best, least, most))))
     bits = (best.by_row[timeline.scored] * BITS).astype(np.float32)
-    return PoolRates(pool.subjects, rates, timeline.sizes.tolist(), pool.rows[timeline.scored], bits, checks)
+    return PoolRates(pool.subjects, rates, timeline.sizes.tolist(), pool.rows[timeline.scored], bits, checks | of_pool)

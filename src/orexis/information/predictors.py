@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax, xlogy
+from scipy.special import logsumexp, softmax, xlogy
 
 from orexis.information.context_tree import fit_trees
 from orexis.information.contexts import Contexts
 from orexis.information.gaussian import fit_gaussians, levels_of
 from orexis.information.questions import classes_of
 from orexis.information.regressions import fit_regressions
-from orexis.information.series import Floats, Series
+from orexis.information.series import Codes, Floats, Series
 from orexis.information.tape import Fit, Tape, Timeline
 
 _STRETCH = 60_000  # steps that a regression fits together, which bounds memory
@@ -24,6 +24,7 @@ class Average(NamedTuple):
     gains: Floats  # by scored step
     doubt: Floats  # by unit: the variance of its total gain, from not knowing which predictor is right
     complexity: Floats  # by unit: what the evidence charges for learning the predictor
+    evidence: float  # the log Bayes factor of them all
 
 
 def predict(tape: Tape, check_in: Callable[[], None]) -> list[Average]:
@@ -44,15 +45,8 @@ def predict(tape: Tape, check_in: Callable[[], None]) -> list[Average]:
 
 def log_losses(target: Series, gains: Floats) -> Floats:
     """From a predictor's gains over knowing only how common each value is, at the finest grain that any is scored."""
-    if target.values is None or target.may_be_names:
-        return np.asarray(np.log(len(gains) / np.bincount(target.symbols)[target.symbols]) - gains)
-    # Levels of equal frequency are very narrow where a rule saturates. Digits finer than even levels aren't counted.
-    level, rising = levels_of(target.values), np.sort(target.values)
-    counts = np.bincount(level)
-    widths = np.diff(rising[np.append(0, counts.cumsum() - 1)])
-    even = np.ptp(np.quantile(rising, [0.05, 0.95])) / len(counts)
-    finer = np.log(np.maximum(even / np.maximum(widths, 1e-12), 1))[level]
-    return np.asarray(np.maximum(np.log(len(gains) / counts[level]) - gains - finer, 0))
+    symbols = target.symbols if target.values is None or target.may_be_names else levels_of(target.values)
+    return np.asarray(np.log(len(gains) / np.bincount(symbols)[symbols]) - gains)
 
 
 def _trees(tape: Tape, check_in: Callable[[], None]) -> Iterator[tuple[int, Fit]]:
@@ -96,15 +90,28 @@ def _by_stretch(tape: Tape, fit: Callable[[Tape], list[list[Fit]]]) -> list[list
 def _average(fits: Sequence[Fit], timeline: Timeline) -> Average:
     evidence = np.array([fit.evidence for fit in fits])
     totals = np.array([timeline.totals(fit.gains) for fit in fits])
-    # Evidence alone would favour a small predictor that is wrong over a larger one that has by now been learned. Among
-    # many short units, the same credit would only pick out the lucky ones.
-    is_credited = (timeline.sizes > _SHORT) | (len(timeline.sizes) == 1)
-    weights = softmax(evidence + is_credited * np.minimum(totals - evidence, evidence.clip(0) / 2) / 2, axis=0)
+    weights = softmax(evidence + _credit(evidence, totals, timeline.sizes), axis=0)
     if len(timeline.sizes) > 1:
         weights = _with_shared_prior(weights)
     gains = sum(np.repeat(weight, timeline.sizes) * fit.gains for weight, fit in zip(weights, fits, strict=True))
     doubt = (weights * (totals - (weights * totals).sum(axis=0)) ** 2).sum(axis=0)
-    return Average(np.asarray(gains), doubt, (weights * np.where(weights > 0, totals - evidence, 0)).sum(axis=0))
+    complexity = (weights * np.where(weights > 0, totals - evidence, 0)).sum(axis=0)
+    # One predictor may serve all the units, or each may draw its own from them.
+    overall = max(evidence.sum(axis=1).max(), logsumexp(evidence, axis=0, b=1 / len(fits)).sum())
+    return Average(np.asarray(gains), doubt, complexity, float(overall))
+
+
+def _credit(evidence: Floats, totals: Floats, sizes: Codes) -> Floats:
+    """Evidence alone would favour a small predictor that is wrong over a larger one that has by now been learned.
+
+    So each gets back some of what it paid for learning. Short units share theirs, or the lucky ones would be picked.
+    """
+    own = np.minimum(totals - evidence, evidence.clip(0) / 2) / 2
+    is_long = (sizes > _SHORT) | (len(sizes) == 1)
+    if is_long.all():
+        return np.asarray(own)
+    shared = np.minimum((totals - evidence).sum(axis=1), evidence.sum(axis=1).clip(0) / 2)
+    return np.where(is_long, own, np.outer(shared, sizes / sizes.sum()))
 
 
 def _with_shared_prior(likelihood: Floats) -> Floats:

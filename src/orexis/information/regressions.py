@@ -10,7 +10,7 @@ import numpy as np
 from orexis.information import logistic
 from orexis.information.history_features import features, stacked
 from orexis.information.logistic import Answers
-from orexis.information.questions import questions_about
+from orexis.information.questions import Question, questions_about
 from orexis.information.selection import select, sharpened
 from orexis.information.series import Codes, Floats
 from orexis.information.standard_scores import Rows, standardise
@@ -18,6 +18,7 @@ from orexis.information.tape import Fit, Tape
 
 _FEWEST_OF_EACH_ANSWER = 3
 _MOST_STEPS_FOR_SHARING = 5_000  # between questions; a longer log can teach each its own weights
+_FEWEST_FOR_HABITS = 10  # of the rarer answer, for each unit
 _SET_APART = 3  # nats that the population's model must leave on the table, for a unit to be fitted alone as well
 
 # Gives a level's features in blocks, from the errors made at the level below.
@@ -49,11 +50,21 @@ def fit_regressions(tape: Tape, check_in: Callable[[], None]) -> list[list[Fit]]
         if shares:
             kept.append((asked, answers.values, []))
             offer = partial(_keeping, kept[-1][2], offer)
-        plain, fits = _with_own_fits(answers, _climb(answers, offer, tape.levels))
+        plain, fits = _with_own_fits(
+            answers, _climb(answers, offer, tape.levels, _habits(tape, question, asked, answers))
+        )
         evidence += [fit.evidence - plain.evidence for fit in fits]
         gains[:, asked] += [fit.gains - plain.gains for fit in fits]
     separate = list(map(Fit, evidence, gains))
     return [separate, list(_across_questions(kept, len(tape.scored)))] if len(kept) > 1 else [separate]
+
+
+def _habits(tape: Tape, question: Question, asked: Codes, answers: Answers) -> Rows | None:
+    """A leaning to one answer, and to repeating the last, if each of several units has the steps to show its own."""
+    units, yes = len(answers.sizes), answers.values.sum()
+    if units == 1 or min(yes, len(asked) - yes) < _FEWEST_FOR_HABITS * units:
+        return None
+    return np.array([np.ones(len(asked)), question.signed(tape.target)[tape.scored[asked] - 1]], np.float32)
 
 
 def _keeping(kept: list[Rows], offers: Offers, level: int, errors: Floats) -> list[Rows]:
@@ -61,36 +72,40 @@ def _keeping(kept: list[Rows], offers: Offers, level: int, errors: Floats) -> li
     return kept[-1:]
 
 
-def _climb(answers: Answers, offers: Offers, levels: int) -> _Climb:
+def _climb(answers: Answers, offers: Offers, levels: int, habits: Rows | None = None) -> _Climb:
     """Fits the constant, and each level on top of the one below, so that two are equal if a source is no help."""
     model, promises = logistic.constant(answers), np.zeros(len(answers.sizes))
     fits, below = [logistic.held_out(model, answers)], list[Rows]()
     standardised: list[Rows] = []
+    sources: list[int] = []  # where each level's shared features start, after those of the target's own past
     for level in range(levels):
         # The constant is on offer too, if it can vary between units.
         ones = model.terms.shared[: int(level == 0 and len(answers.sizes) > 1)]
         offer = stacked(chain(offers(level, answers.values - model.chances), ones), len(answers.values))
         standardised.append(standardise(offer[: len(offer) - len(ones)]))
-        grown = model
+        grown, sources = model, sources + [len(model.terms.shared)] * (level > 0)
         if len(offer):
             grown, promise = select(model, offer, answers, below)
             promises = np.maximum(promises, promise)
         best = model if grown is model else sharpened(grown, answers)
         is_better = best.evidence.sum() > fits[-1].evidence.sum() and best is not model
-        fits.append(logistic.held_out(logistic.unshrunk(best, answers), answers) if is_better else fits[-1])
+        is_better |= level == 0 and habits is not None
+        fits.append(
+            logistic.held_out(logistic.unshrunk(best, answers, habits, sources), answers) if is_better else fits[-1]
+        )
         model, below = grown, [*below, offer]
     return _Climb(fits[0], fits[1:], promises, standardised)
 
 
 def _with_own_fits(answers: Answers, population: _Climb) -> tuple[Fit, list[Fit]]:
-    """Puts a unit's own fit in place of the population's, at each level where that has more evidence."""
+    """Puts a unit's own fit in place of the population's, at each level where it is better even after paying to learn."""
     fits = [Fit(*map(np.copy, each)) for each in population.fits]
     for unit in np.flatnonzero(population.promises > _SET_APART).tolist():
         steps = slice(*answers.borders[unit : unit + 2])
         own = Answers(answers.values[steps], np.array([0, steps.stop - steps.start]), rivals=answers.rivals)
         climbed = _climb(own, lambda level, _: [population.offers[level][:, steps]], len(fits))  # noqa: B023
         for fit, alone in zip(fits, climbed.fits, strict=True):
-            if alone.evidence[0] > fit.evidence[unit] + _SET_APART:
+            if alone.evidence[0] > fit.gains[steps].sum() + _SET_APART:
                 fit.evidence[unit], fit.gains[steps] = alone.evidence[0], alone.gains
     return population.plain, fits
 

@@ -13,7 +13,7 @@ from orexis.logs.stream import MOST_AS_LABELS, Stream
 
 _MOST_COLUMNS = 1_000
 _WANDERS = 0.05  # the variance of a number's changes, as a share of its own
-_MOST_STICKY_NAMES = 64
+MOST_LIKELY_NAMES = 64  # more different numbers than this are seldom labels
 _UNLIKE = 0.9  # the correlation of numbers with their subject's own standard scores
 _FEWEST_STEPS_TO_STANDARDISE = 20
 
@@ -70,7 +70,7 @@ def _changes(numbers: Floats, follows: NDArray[np.bool_]) -> Floats | None:
         return None
     changes[is_known] = _without_rounding_errors(changes[is_known], 4 * float(np.finfo(numbers.dtype).eps) * size)
     distinct, steps = len(np.unique(known)), np.sort(changes[is_known])
-    wanders = np.var(steps / size) < _WANDERS * np.var(known / size) and distinct > _MOST_STICKY_NAMES
+    wanders = np.var(steps / size) < _WANDERS * np.var(known / size) and distinct > MOST_LIKELY_NAMES
     if not (wanders or len(np.unique(steps)) <= MOST_AS_LABELS < distinct):
         return None
     # A median stands in where no change is known. Of two, the first seen doesn't depend on the numbers' sign.

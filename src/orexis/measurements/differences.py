@@ -26,20 +26,20 @@ def between_groups(measure: str, readings: Readings, group: Symbols) -> Iterator
     biases = readings.biases
     values = {name: readings.values[each] for name, each in members.items()}
     bias = {name: float(biases[each].mean()) for name, each in members.items()}
+    noise = {name: float(readings.variances[each].mean()) for name, each in members.items()}
 
     if len(members) > 2:
         # Each group may move up by its bias, and does so if that brings it nearer to the highest.
         top, least = max(each.mean() for each in values.values()), min(bias.values())
         raised = [each + min(bias[name] - least, top - each.mean()) for name, each in values.items()]
-        p_value = max(any_group_differs(raised), any_group_differs([*values.values()]))
+        p_value = max(any_group_differs(each, [*noise.values()]) for each in (raised, [*values.values()]))
         found = Comparison(measure, "groups", tuple(members), sum(map(len, raised)), None, p_value)
         yield found.allowing_for(max(bias.values()) - least)
 
     def difference(first: str, second: str) -> Comparison:
         subjects, gap = len(values[first]) + len(values[second]), bias[first] - bias[second]
-        found = Comparison(
-            measure, "difference", (first, second), subjects, *welch_test(values[first], values[second], gap)
-        )
+        tested = welch_test(values[first], values[second], gap, (noise[first], noise[second]))
+        found = Comparison(measure, "difference", (first, second), subjects, *tested)
         below, above = (float(readings.unfound[members[name]].mean()) for name in (second, first))
         return found.allowing_for(gap).blurred(below, above)
 
@@ -65,7 +65,7 @@ def between_conditions(measure: str, readings: Readings, usable: Mask, names: Se
             continue
         both = readings[has_both][:, [first, second]]
         gap = float((both.biases @ [1, -1]).mean())
-        estimate, p_value = paired_test(both.values @ [1, -1], gap)
+        estimate, p_value = paired_test(both.values @ [1, -1], gap, float(both.variances.sum(axis=1).mean()))
         of = names[first], names[second]
         found = Comparison(measure, "difference", of, subjects, estimate, p_value, True, everyone - subjects)
         above, below = both.unfound.mean(axis=0).tolist()

@@ -92,6 +92,9 @@ def measure(
     return Measurement(
         **overall,
         design=replace(design, notes=(*analysis.notes, *design.notes)),
+        bound=design.bound if chosen.is_classical else found.bound,
+        checks=found.checks,
+        shares_a_schedule=found.shares_a_schedule,
         subjects=tuple(subjects_of(log, whole, conditions)),
         too_short=int((~found.usable).sum()) if found.usable.any() else 0,
         control=None if mismatched is None else Rates(**mismatched.mean()),

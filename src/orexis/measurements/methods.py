@@ -4,12 +4,28 @@ from collections.abc import Iterator, Sequence
 
 from orexis.core import VERSION
 from orexis.core.result import counted
+from orexis.information.influence import CAPPED, NETWORKS, OVERRULED, REVERSED, SCHEDULED, SHUFFLED
 from orexis.information.series import BINS, MOST_LEVELS
 from orexis.information.subject_rates import FEWEST_TO_SHARE, LONGEST_SHORT_LOG
 from orexis.logs.log import dropped_in_words
 from orexis.measurements.comparisons import NO_RATE_FOUND, UNEQUAL_LENGTHS, WEAK_RATES, Comparison
 from orexis.measurements.reliability import BETWEEN_SESSIONS, LONGEST_BLOCK, SPLIT_HALF
 from orexis.measurements.result import Design, Measurement
+
+_CHECKS = {
+    NETWORKS: "The regressions were also offered the cross-fitted forecasts of a small neural network.",
+    REVERSED: (
+        "Influence was also read in reverse, as what one stream's future tells of the other's next step (Sims 1972), "
+        "and had to be found both ways to count as significant."
+    ),
+    OVERRULED: "Where the reverse reading was under a quarter of the forward one, it was the one reported.",
+    CAPPED: "Where a rate passed the entropy of its source given both streams' past, that entropy was reported.",
+    SHUFFLED: "Steady traits were allowed for by measuring again with the source shuffled within each session.",
+    SCHEDULED: (
+        "A shared schedule helped to predict the actions, so the rates were also read given what others did on the "
+        "same trial, and had to be found that way too."
+    ),
+}
 
 
 def methods_of(result: Measurement) -> str:
@@ -56,31 +72,38 @@ def _estimator(result: Measurement) -> Iterator[str]:
         return
     yield (
         "No history length was fixed. Context trees, and logistic regressions on lags, fading traces, learned values "
-        "and hidden-state beliefs, were weighted by their Bayesian evidence and scored on held-out steps."
+        "and hidden-state beliefs, were weighted by their Bayesian evidence and scored by leave-one-out "
+        "cross-validation."
     )
     if sum(each.steps <= LONGEST_SHORT_LOG for each in result.subjects) >= FEWEST_TO_SHARE:
         yield (
             f"Subjects with up to {LONGEST_SHORT_LOG:,} steps were fitted together, in a hierarchical model whose "
-            "weights could vary between them."
+            "weights could vary between them. Each was scored under its own weights, with Akaike's correction."
         )
     if numbers := [name for role in (design.cue, design.action, design.observation) if role for name in role.numbers]:
         listed = ", ".join(numbers[:3]) + (f" and {len(numbers) - 3} more" if len(numbers) > 3 else "")
         yield (
             f"Numbers ({listed}) entered the predictors as values and as ranks, and any that wandered slowly as its "
             "changes too. Each was predicted in turn, given "
-            f"those before it, by normal regressions scored on up to {MOST_LEVELS} levels of equal frequency and by "
-            f"the other predictors on {BINS}; whole numbers were also tried as unordered labels."
+            f"those before it, by regressions scored on up to {MOST_LEVELS} levels of equal frequency and by the "
+            f"other predictors on {BINS}."
         )
+    yield from (sentence for check, sentence in _CHECKS.items() if check in result.checks)
 
 
 def _statistics(result: Measurement) -> Iterator[str]:
     if not result.design.estimator.is_classical:
         yield (
-            "A subject's 95% interval and test came from the means of long batches of steps, and were widened for the "
-            "predictors' bias."
+            "A subject's 95% interval and test came from batch means. The interval spanned every reading of a rate, "
+            "and was widened for what the predictors might have failed to learn."
         )
     if len(result.subjects) > 1:
         yield f"Means{' and tests' if result.comparisons else ''} took the subject as the unit."
+    if result.shares_a_schedule:
+        yield (
+            "Subjects or sessions shared a schedule, so the means' variances were also clustered by block of trials "
+            "(Cameron, Gelbach and Miller 2011)."
+        )
     if result.too_short:
         yield f"They left out {counted(result.too_short, 'subject')} with too few steps."
     yield from _tests(result)
@@ -119,6 +142,8 @@ def _tests(result: Measurement) -> Iterator[str]:
         )
     if within:
         yield f"Conditions were compared by a paired t-test{corrected(within)}."
+    if between or within:
+        yield "No sample's variance was taken as less than its subjects' mean sampling variance."
     if any(each.paired and each.left_out for each in tests):
         yield "Subjects who lacked a condition were left out of the tests that needed it."
     yield from _regressions(result.design, tests)

@@ -15,9 +15,10 @@ UNEVEN = 2  # the ratio of long logs' steps to short ones'
 
 @dataclass(frozen=True)
 class Readings:
-    """Raw values, with how far each may read low for want of data, and the steps that it came from."""
+    """Raw values, each with its sampling variance, how far it may read low for want of data, and its steps."""
 
     values: Values
+    variances: Values
     shortfalls: Values
     steps: NDArray[np.intp]
 
@@ -25,11 +26,12 @@ class Readings:
     def stacked(cls, parts: Sequence["Readings"]) -> "Readings":
         """With a column for each part."""
         values = np.column_stack([each.values for each in parts])
+        variances = np.column_stack([each.variances for each in parts])
         shortfalls = np.column_stack([each.shortfalls for each in parts])
-        return cls(values, shortfalls, np.column_stack([each.steps for each in parts]))
+        return cls(values, variances, shortfalls, np.column_stack([each.steps for each in parts]))
 
     def __getitem__(self, chosen: Any) -> "Readings":
-        return Readings(self.values[chosen], self.shortfalls[chosen], self.steps[chosen])
+        return Readings(self.values[chosen], self.variances[chosen], self.shortfalls[chosen], self.steps[chosen])
 
     @property
     def biases(self) -> Values:
@@ -51,7 +53,8 @@ class Sample:
     steps: NDArray[np.intp]
 
     def readings(self, measure: str) -> Readings:
-        return Readings(self.table.values(measure), self.table.shortfalls(measure), self.steps)
+        table = self.table
+        return Readings(table.values(measure), table.variances(measure), table.shortfalls(measure), self.steps)
 
 
 def by_condition(conditions: Mapping[str, Sample], measure: str) -> Readings:

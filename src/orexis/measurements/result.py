@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from orexis.core.errors import unknown
 from orexis.core.result import Result, Summary, counted
+from orexis.information.influence import CAPPED, OVERRULED, SCHEDULED
 from orexis.information.subject_rates import CUE_PARTS, MEASURES
 from orexis.logs.log import dropped_in_words
 from orexis.measurements.comparisons import Comparison
@@ -76,6 +77,9 @@ class Measurement(Result, Rates):
     """Its own rates are the means over subjects, and `bound` limits the sum of the two measures."""
 
     design: Design
+    bound: float
+    checks: frozenset[str]  # what the estimator did about readings that may be too high
+    shares_a_schedule: bool
     subjects: tuple[Subject, ...]
     too_short: int  # subjects that the mean leaves out
     control: Rates | None
@@ -85,10 +89,6 @@ class Measurement(Result, Rates):
     curves: tuple[FittedCurve, ...]
     reliability: tuple[Reliability, ...]
     windows: tuple[Span, ...]
-
-    @property
-    def bound(self) -> float:
-        return self.design.bound
 
     @property
     def steps(self) -> int:
@@ -112,6 +112,7 @@ class Measurement(Result, Rates):
             "dropped_by_reason": dict(design.dropped),
             "missed": design.missed,
             "forced": design.forced,
+            "shares_a_schedule": self.shares_a_schedule,
             "too_short": self.too_short,
             "notes": list(design.notes),
             "control": self.control and self.control.to_dict(),
@@ -190,10 +191,10 @@ class Measurement(Result, Rates):
     def _bound_in_words(self) -> str:
         if not self.bound:
             return "One stream never varies, so both rates read 0, though a longer log might show a change."
-        if self.plasticity.low + self.empowerment.low > self.bound:
+        if self.bound > self.design.bound:
             return (
-                f"With these labels, the two rates sum to at most {self.bound:.3g} if every step is scored. "
-                "Here they pass that, as they can with forced steps, gaps or short sessions."
+                f"The two rates sum to at most {self.bound:.3g}. With these labels it would be "
+                f"{self.design.bound:.3g}, but steps that aren't scored can carry information to those that are."
             )
         return f"With these labels, the two rates sum to at most {self.bound:.3g}."
 
@@ -212,9 +213,16 @@ class Measurement(Result, Rates):
             yield f"Plasticity is the influence of {second} on {first}, and empowerment that of {first} on {second}."
         if self.control and not design.estimator.is_classical and min(self.control.p_values.values()) < 0.05:
             yield (
-                "The control is above zero, so part of these rates comes from something that all the subjects or "
-                "sessions share, such as a fixed schedule, and not from influence."
+                "The control is above zero, so part of these rates may come from something that all the subjects or "
+                "sessions share, such as one sequence of outcomes, and not from influence."
             )
+        if SCHEDULED in self.checks:
+            yield (
+                "The actions follow a schedule that subjects or sessions share, by some way other than what was seen. "
+                "The rates allow for that."
+            )
+        if CAPPED in self.checks and OVERRULED not in self.checks and not self.subjects[1:]:
+            yield "A rate is at its ceiling: one stream can pass on no more than the randomness that it brings."
         if self.dropped:
             yield f"Dropped {dropped_in_words(design.dropped)}."
         if design.missed > self.dropped:

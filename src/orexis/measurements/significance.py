@@ -4,6 +4,9 @@ Rates are skewed to the right, so a small group that reads low by chance also ha
 Welch's tests reject too often. The first term of the Cornish–Fisher expansion (Johnson 1978) moves the critical values
 to allow for that. It rests on a noisy estimate of the skewness, so here it lengthens one side of an interval, and never
 shortens the other.
+
+A sample's variance may also be low by chance. So it is never taken as less than the `noise`: the mean of its values'
+own sampling variances, as in Knapp and Hartung's (2003) test for a meta-analysis.
 """
 
 import math
@@ -30,26 +33,29 @@ def t_test(value: float, variance: float, freedom: float, bias: float = 0, skew:
     return Estimate(value, value - below, value + above), float(2 * stdtr(freedom, -_corrected(t, skew)))
 
 
-def paired_test(differences: Values, bias: float = 0) -> tuple[Estimate, float]:
+def paired_test(differences: Values, bias: float = 0, noise: float = 0) -> tuple[Estimate, float]:
     """Student's test that the mean of each subject's difference is 0."""
-    variance = _variance_of_mean(differences)
+    variance = _variance_of_mean(differences, noise)
     skew = _third_cumulant_of_mean(differences) / variance**1.5
     return t_test(float(differences.mean()), variance, len(differences) - 1, bias, skew)
 
 
-def welch_test(first: Values, second: Values, bias: float = 0) -> tuple[Estimate, float]:
+def welch_test(
+    first: Values, second: Values, bias: float = 0, noise: Sequence[float] = (0, 0)
+) -> tuple[Estimate, float]:
     """The difference between two groups' means, whose variances may differ."""
-    shares = _variance_of_mean(first), _variance_of_mean(second)
+    shares = _variance_of_mean(first, noise[0]), _variance_of_mean(second, noise[1])
     variance = sum(shares)
     freedom = variance**2 / (shares[0] ** 2 / (len(first) - 1) + shares[1] ** 2 / (len(second) - 1))
     skew = (_third_cumulant_of_mean(first) - _third_cumulant_of_mean(second)) / variance**1.5
     return t_test(float(first.mean() - second.mean()), variance, freedom, bias, skew)
 
 
-def any_group_differs(groups: Sequence[Values]) -> float:
+def any_group_differs(groups: Sequence[Values], noise: Sequence[float] | None = None) -> float:
     """The larger p-value of Welch's analysis of variance, and of Alexander and Govern's corrected for skewness."""
     count, sizes = len(groups), np.array([len(each) for each in groups])
-    means, weights = np.array([each.mean() for each in groups]), 1 / np.array([*map(_variance_of_mean, groups)])
+    means = np.array([each.mean() for each in groups])
+    weights = 1 / np.array([*map(_variance_of_mean, groups, noise or [0] * count)])
     ts = (means - np.average(means, weights=weights)) * np.sqrt(weights)
 
     unevenness = ((1 - weights / weights.sum()) ** 2 / (sizes - 1)).sum() / (count**2 - 1)
@@ -78,8 +84,8 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return list(np.minimum(raised, 1)[order.argsort()].tolist())
 
 
-def _variance_of_mean(values: Values) -> float:
-    return max(float(values.var(ddof=1)), LEAST_VARIANCE) / len(values)
+def _variance_of_mean(values: Values, noise: float) -> float:
+    return max(float(values.var(ddof=1)), noise, LEAST_VARIANCE) / len(values)
 
 
 def _third_cumulant_of_mean(values: Values) -> float:

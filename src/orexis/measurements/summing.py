@@ -80,7 +80,9 @@ class RateTable:
             steps[name] = np.sum([each.steps[name] for each in found], axis=0)
             if name in first._found.by_row:
                 by_row[name] = np.fmax.reduce([each.by_row[name] for each in found])
-        whole = SubjectRates(rates, steps, by_row, first._found.blocks, frozenset().union(*(each.checks for each in found)))
+        whole = SubjectRates(
+            rates, steps, by_row, first._found.blocks, frozenset().union(*(each.checks for each in found))
+        )
         return cls(whole, first._subject, first._limit, first._is_bounded)
 
     @property

@@ -8,7 +8,7 @@ from scipy.special import expit, gammaln, logsumexp
 
 from orexis.information import context_tree, logistic, memories
 from orexis.information.contexts import Contexts
-from orexis.information.history_features import features, stacked
+from orexis.information.features import features, stacked
 from orexis.information.logistic import Answers, Terms
 from orexis.information.questions import questions_about
 from orexis.information.series import Series

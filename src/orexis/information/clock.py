@@ -1,6 +1,7 @@
 """A cycle in a series, such as a habit that repeats every fifth step. The time is known to every predictor."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from orexis.core.compiling import kernel
 from orexis.information.series import Codes, Floats
@@ -10,7 +11,7 @@ _FEWEST_CYCLES = 3
 _CONVINCING = 5.0  # standard errors
 
 
-def period_of(amounts: Floats, step: Codes, opens: Codes) -> int | None:
+def period_of(amounts: Floats, step: Codes, opens: NDArray[np.bool_]) -> int | None:
     """From consecutive rows. Sessions may keep to one phase, or each have its own."""
     periods = np.arange(2, min(LONGEST_PERIOD, (int(step.max()) + 1) // _FEWEST_CYCLES) + 1)
     changes = np.diff(amounts, prepend=0) * ~opens  # so that slow drift isn't taken for a long cycle
@@ -25,7 +26,7 @@ def period_of(amounts: Floats, step: Codes, opens: Codes) -> int | None:
 def _in_phase(changes: Floats, step: Codes, periods: Codes) -> Floats:
     """By period, the χ² for a difference between phases, as a normal deviate (Wilson and Hilferty 1931)."""
     squares = np.zeros(len(periods))
-    totals, counts = np.bincount(step, changes), np.bincount(step)
+    totals, counts = np.bincount(step, changes).astype(np.float64), np.bincount(step)
     _fill_squares(totals, counts, periods, squares)
     # That between steps, since sessions that share a schedule differ at every step, and not just in every phase.
     variance = np.mean(totals[counts > 0] ** 2 / counts[counts > 0]) + 1e-12

@@ -12,7 +12,7 @@ from orexis.information.jobs import CheckIn
 from orexis.information.nonlinear import Nonlinear, nonlinear_forecasts
 from orexis.information.predictors import Average, log_losses, predict
 from orexis.information.roles import MOST_LIKELY_NAMES, Role
-from orexis.information.series import Floats, Series
+from orexis.information.series import Codes, Floats, Series
 from orexis.information.tape import Channel, Covariate, Tape, Timeline
 
 _SMOOTH_ALPHABET = 4  # numbers are taken to act smoothly, so they are as hard to learn as this many symbols
@@ -103,7 +103,8 @@ class Predictions:
     def entropy(self, level: int) -> Gain:
         """The least log loss at the last `level` that reads only the past.
 
-        It passes the true entropy by the predictor's regret. What the evidence charges for learning is the sum of the regrets on the way, and so exceeds the last of them.
+        It passes the true entropy by the predictor's regret. What the evidence charges for learning is the sum of the
+        regrets on the way, and so is more than the last of them.
         """
         total, timeline = Gain.none(self.timeline), self.timeline
         for part in self.parts:
@@ -149,14 +150,14 @@ def predictions_of(
     return Predictions(timeline, term.channels, parts)
 
 
-def _shortfalls(target: Series, sources: Sequence[Series], gains: Floats, steps: Floats) -> tuple[Floats, Floats]:
+def _shortfalls(target: Series, sources: Sequence[Series], gains: Floats, steps: Codes) -> tuple[Floats, Floats]:
     """By unit, the information that a fit can miss: its own, and its share of what all the units' fit can."""
     weights = (_difficulty(target) - 1) * sum(_difficulty(each) - 1 for each in sources)
     symbols = max(
         (each.alphabet for each in sources if each.bins is None or each.alphabet <= MOST_LIKELY_NAMES), default=2
     )
 
-    def missed(steps: Floats, gain: Floats) -> Floats:
+    def missed(steps: Codes, gain: Floats) -> Floats:
         # A feature is taken only if it earns its price, and each weight of the simplest model costs half a nat.
         price = _LOG_CHOICE + np.log(np.maximum(steps, 1)) / 2
         # Features that learn each symbol's effect as they go pay Rissanen's redundancy, which the evidence omits.

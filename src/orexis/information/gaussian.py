@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from orexis.information.history_features import features, stacked
+from orexis.information.features import features, stacked
 from orexis.information.noise import Noise, has_heavy_tails, robust_errors
 from orexis.information.questions import Question
 from orexis.information.series import BINS, MOST_LEVELS, Codes, Floats, mid_ranks, quantiles
@@ -113,7 +113,8 @@ def _regress(
         taken, sizes, by_level = _least_squares(rows, scale.amount, ends, price)
         fits: list[tuple[float, Floats]] = []
         for level, (size, errors) in enumerate(zip(sizes, by_level, strict=True)):
-            spread, features = np.ones(count), size
+            spread: Floats = np.ones(count)
+            features = size
             if unit is not None:
                 if size and has_heavy_tails(errors):
                     errors = robust_errors(np.hstack(list(rows.pieces(taken[:size]))), scale.amount, errors)

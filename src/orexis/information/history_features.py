@@ -1,7 +1,6 @@
 """Summaries of the past that may bear on the answer to one question about the next target."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,44 +15,24 @@ from orexis.information.standard_scores import Rows
 from orexis.information.tape import Channel, Tape
 from orexis.logs.symbols import GAP, rank
 
-_LAGS, _LEADS = 16, 6
-_INTERACTING_LAGS = 2
+_LAGS = 16
+INTERACTING_LAGS = 2
 _THRESHOLDS = ndtri(np.arange(2, 31) / 32)  # at which a response to a number may switch
 _TINY = 1e-6
 _ALIKE = 0.97  # a correlation above which numbers add nothing to their ranks
 
 
-def features(tape: Tape, question: Question, asked: Codes, level: int, errors: Floats) -> Iterator[Rows]:
-    """Those that `level` adds, at `tape.scored[asked]`, in blocks. `errors` are the ones made at the level below."""
-    tapes = [(tape, 0)] + ([(tape.by_cue, tape.cue_level)] if tape.by_cue and level >= tape.cue_level else [])
-    yield from (each.features[:, tape.timeline.scored[asked]] for each in tape.covariates if each.level == level)
-    for each, first_level in tapes:
-        past = _Past(each, question, asked)
-        if level == first_level:
-            yield from past.own()
-        if level == 0 and each is tape and tape.period:
-            yield from past.cycle(tape.period)
-        for channel in each.channels:
-            if channel.level == level and channel.is_future:
-                yield from past.ahead(channel, errors)
-            elif channel.level == level:
-                yield from past.latest(channel) if each.is_wide else past.of(channel, errors)
+class Past:
+    """The features of one question, at the steps where it is `asked`."""
 
-
-def stacked(blocks: Iterable[Rows], steps: int) -> Rows:
-    """Takes each block as it is made, so that they are never all held twice."""
-    return np.fromiter(chain.from_iterable(map(np.atleast_2d, blocks)), np.dtype((np.float32, (steps,))))
-
-
-class _Past:
     def __init__(self, tape: Tape, question: Question, asked: Codes) -> None:
         self._tape, self._question, self._rows = tape, question, tape.timeline.scored[asked]
         self._at, self._reach = tape.scored[asked], min(tape.reach, _LAGS)
         self._slot = np.full(len(tape.opens), -1, np.int32)
         self._slot[self._at] = np.arange(len(asked))
         self._answers = question.answers(tape.target)
-        self._was = _delayed(question.signed(tape.target), 1, 0)
-        self._previous = _delayed(classes_of(tape.target), 1)
+        self._was = delayed(question.signed(tape.target), 1, 0)
+        self._previous = delayed(classes_of(tape.target), 1)
 
     def own(self) -> Iterator[Rows]:
         """From the target's own past, and the time."""
@@ -70,11 +49,11 @@ class _Past:
         yield from (self._lags(was, self._reach), was[at] * was[at - 1], self._traces(was))
         yield from (self._running(np.zeros_like(self._previous)), self._running(self._previous))
         if self._question.sides is None:  # for the spread
-            moves = abs(was - _delayed(was, 1, 0))
-            yield from (self._lags(moves, _INTERACTING_LAGS), self._traces(moves)[:3], was[at] ** 2)
+            moves = abs(was - delayed(was, 1, 0))
+            yield from (self._lags(moves, INTERACTING_LAGS), self._traces(moves)[:3], was[at] ** 2)
         if tape.target.alphabet > 2:
             for stream in self._streams(tape.target):
-                yield self._lags(_delayed(stream, 1, 0), _INTERACTING_LAGS)
+                yield self._lags(delayed(stream, 1, 0), INTERACTING_LAGS)
 
     def cycle(self, period: int) -> Iterator[Rows]:
         """From the step's phase: the mean answer there among all sessions, and so far in this one."""
@@ -90,7 +69,7 @@ class _Past:
 
     def latest(self, channel: Channel) -> Iterator[Rows]:
         for stream in self._streams(channel.series):
-            yield self._lags(stream, _INTERACTING_LAGS + 1 - channel.delay)
+            yield self._lags(stream, INTERACTING_LAGS + 1 - channel.delay)
 
     def of(self, channel: Channel, errors: Floats) -> Iterator[Rows]:
         """From a channel, alone and together with the target's past."""
@@ -104,17 +83,17 @@ class _Past:
         yield from (repeats, repeats * was[at])
         streams = self._streams(channel.series)
         if channel.series.values is not None:
-            yield self._lags(channel.series.values**2, _INTERACTING_LAGS)
+            yield self._lags(channel.series.values**2, INTERACTING_LAGS)
             steps = np.sign(streams[0][at] - _THRESHOLDS[:, np.newaxis], dtype=np.float32)
             yield from (steps, steps * was[at].astype(np.float32))
         if channel.series.alphabet > 2:  # what each symbol does to the answer, and to repeating the last one
             streams += [self._effects(symbols, errors), self._effects(symbols, errors * was[at])]
         for saw in streams:
             # With the target of the same step: a choice with its outcome.
-            together = was * _delayed(saw, 1 - channel.delay, 0)
+            together = was * delayed(saw, 1 - channel.delay, 0)
             fared = self._traces(together)
             yield from (self._lags(saw, self._reach + 1 - channel.delay), self._traces(saw))
-            yield from (self._lags(together, _INTERACTING_LAGS), fared)
+            yield from (self._lags(together, INTERACTING_LAGS), fared)
             if channel.delay == 0:  # an action's payoff may depend on how that action has fared
                 yield saw[at].astype(np.float32) * fared
             elif self._question.sides is not None:
@@ -124,44 +103,6 @@ class _Past:
             for first in (-1.0, 0.0, 1.0):
                 advantages = self._advantages(streams[0], self._question.sides, first)[: len(DECAYS)]
                 yield from (np.sign(advantages), advantages) if first else (np.sign(advantages),)
-
-    def ahead(self, channel: Channel, errors: Floats) -> Iterator[Rows]:
-        """From what a channel goes on to hold: alone, and weighed by what the past leads one to expect."""
-        at, was, symbols = self._at, self._was, channel.series.symbols
-        streams = self._streams(channel.series)
-        if self._tape.is_wide:
-            yield from (self._leads(stream, _INTERACTING_LAGS) for stream in streams)
-            return
-        yield self._running(symbols)
-        expected = (self._answers[at] - errors).astype(np.float32)
-        weights = [expected - expected.mean(), was[at].astype(np.float32)]
-        if channel.series.alphabet > 2:
-            yield self._running(self._with_previous(symbols))
-            if channel.series.may_be_names:
-                yield self._returns(symbols)
-            streams += [self._effects(symbols, errors), self._effects(symbols, errors * was[at])]
-        for stream in streams:
-            leads, traces = self._leads(stream, min(self._reach, _LEADS)), self._coming_traces(stream)
-            near = np.vstack([leads[:_INTERACTING_LAGS], traces[1:3]])
-            yield from (leads, traces, *(near * weight for weight in (*weights, stream[at - 1].astype(np.float32))))
-            # How the target has fared with the channel says what its next value means.
-            yield leads[0] * self._traces(was * _delayed(stream, 1 - channel.delay, 0))[: len(DECAYS)]
-
-    def _leads(self, stream: Floats, count: int) -> Rows:
-        return np.array([stream[lead:].take(self._at) for lead in range(count)], np.float32)
-
-    def _coming_traces(self, stream: Floats) -> Rows:
-        out = self._room(len(DECAYS) - 1)
-        memories.fill_coming_traces(stream, self._tape.opens, self._slot, np.zeros(len(out)), out)
-        return out
-
-    def _returns(self, symbols: Codes) -> Rows:
-        """Whether each coming symbol is the last one again, and fading sums of that."""
-        coming = symbols[self._at + np.c_[: self._reach]]
-        is_again = np.where(coming == symbols[self._at - 1], 1, -1).astype(np.float32) * (coming != GAP)
-        return np.vstack(
-            [is_again[:_INTERACTING_LAGS], np.float32(DECAYS[:3])[:, np.newaxis] ** np.arange(self._reach) @ is_again]
-        )
 
     def _with_previous(self, symbols: Codes) -> Codes:
         """Each symbol and the previous target, as one symbol."""
@@ -221,5 +162,5 @@ def _log_odds(chances: Rows) -> Rows:
     return np.log((chances + _TINY) / (1 + _TINY - chances))
 
 
-def _delayed(stream: NDArray[Any], steps: int, fill: int = GAP) -> NDArray[Any]:
+def delayed(stream: NDArray[Any], steps: int, fill: int = GAP) -> NDArray[Any]:
     return np.append(np.full(steps, fill, stream.dtype), stream[: len(stream) - steps])

@@ -13,7 +13,7 @@ from scipy.special import entr
 
 from orexis.core.estimate import unseen_share
 from orexis.information.gains import Gain
-from orexis.information.pool import Side
+from orexis.information.pool import Mask, Side
 from orexis.information.series import Floats, Series
 from orexis.information.tape import Timeline
 from orexis.information.traits import share_of_traits
@@ -94,7 +94,7 @@ class Influence(NamedTuple):
         ceiling = entropy._replace(by_row=entropy.by_row + source.unscored, shortfall=own, common_shortfall=common)
         highest = np.bincount(unit, ceiling.by_row)
 
-        def is_over(gain: Gain) -> Floats:
+        def is_over(gain: Gain) -> Mask:
             return np.asarray(np.bincount(unit, gain.by_row) > highest)
 
         def capped(gain: Gain) -> Gain:

@@ -1,16 +1,16 @@
 """A small neural network, for a rule that is nonlinear in the latest numbers.
 
 It has one layer of tanh units beside a linear part. It is fitted by Levenberg and Marquardt's method, with a prior for
-each input that the evidence sets (MacKay 1992), and it doubles in width for as long as both the evidence and held-out steps favour that.
+each input that the evidence sets (MacKay 1992). It doubles in width while the evidence and held-out steps favour that.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
+from orexis.information.likelihoods import Likelihood
 from orexis.information.series import Codes, Floats
 
 _FIRST_WIDTH, _MOST_WEIGHTS = 4, 320
@@ -18,76 +18,9 @@ _STEPS_FOR_EACH_WEIGHT = 5
 _MOST_ROUNDS, _MOST_TRIES = 40, 8
 _PATIENCE, _SETTLED = 4, 4.0  # a fit ends when so many rounds gain fewer nats than this
 _ROUNDING = 1e-6  # of single precision
-_NIL = 1e-7  # a variance far below the width of a level
 _FOLDS = 11  # a prime, so that a cycle in the steps seldom falls in step with them
 _CANDIDATES = 128  # for new units
 _WORTH_WIDENING = 10.0  # nats
-_LEAST_SHARE = 1e-2  # of the mean squared error, that a variance may be
-_TAILS = 4.0  # degrees of freedom of an amount's noise
-
-
-class Noise(Protocol):
-    """How answers scatter about the network's output."""
-
-    @property
-    def is_nil(self) -> bool: ...
-
-    def log_likelihood(self, output: Floats, answers: Floats) -> Floats: ...
-
-    def slope_and_weight(self, output: Floats, answers: Floats) -> tuple[Floats, Floats]: ...
-
-    def refitted(self, output: Floats, answers: Floats) -> "Noise": ...
-
-
-class Student(NamedTuple):
-    """For amounts. Its heavy tails keep a few wild steps from bending the rule."""
-
-    variance: float = 1.0
-
-    @property
-    def is_nil(self) -> bool:
-        return self.variance <= _NIL
-
-    def log_likelihood(self, output: Floats, answers: Floats) -> Floats:
-        misfit = np.log1p((answers - output) ** 2 / (_TAILS * self.variance))
-        return np.asarray(-((_TAILS + 1) * misfit + np.log(self.variance)) / 2)
-
-    def slope_and_weight(self, output: Floats, answers: Floats) -> tuple[Floats, Floats]:
-        weight = (_TAILS + 1) / (_TAILS * self.variance + (answers - output) ** 2)
-        return weight * (answers - output), weight
-
-    def refitted(self, output: Floats, answers: Floats) -> "Student":
-        slope, _ = self.slope_and_weight(output, answers)
-        # The floor keeps a rule that rests most of the time from passing off all its movements as wild.
-        least = max(_LEAST_SHARE * float(np.mean((answers - output) ** 2)), _NIL)
-        return Student(max(self.variance * float(np.mean(slope * (answers - output))), least))
-
-
-class Lapsing(NamedTuple):
-    """For yes or no: a logistic curve, but a `yes` or a `no` regardless of it on those shares of the steps."""
-
-    yes: float = 0.025
-    no: float = 0.025
-
-    @property
-    def is_nil(self) -> bool:
-        return False
-
-    def log_likelihood(self, output: Floats, answers: Floats) -> Floats:
-        return np.asarray(np.log(self._chance(output, answers)))
-
-    def slope_and_weight(self, output: Floats, answers: Floats) -> tuple[Floats, Floats]:
-        curve, chance = expit(output), self._chance(output, answers)
-        steepness = (1 - self.yes - self.no) * curve * (1 - curve)
-        return (2 * answers - 1) * steepness / chance, steepness**2 / (chance * (1 - chance))
-
-    def refitted(self, output: Floats, answers: Floats) -> "Lapsing":
-        inverse = 1 / self._chance(output, answers) / len(answers)
-        return Lapsing(*np.clip([self.yes * (inverse @ answers), self.no * (inverse @ (1 - answers))], 1e-5, 0.49))
-
-    def _chance(self, output: Floats, answers: Floats) -> Floats:
-        lapse = self.no + (self.yes - self.no) * answers
-        return np.asarray(lapse + (1 - self.yes - self.no) * expit((2 * answers - 1) * output))
 
 
 class Network(NamedTuple):
@@ -96,7 +29,7 @@ class Network(NamedTuple):
     incoming: Floats
     outgoing: Floats
     precisions: Floats  # of the prior on each input's weights, and last on the outgoing ones
-    noise: Noise
+    noise: Likelihood
 
     @property
     def width(self) -> int:
@@ -143,15 +76,16 @@ class Trained(NamedTuple):
         return max(self.score - self.evidence, 0)
 
 
-def train(inputs: Floats, answers: Floats, noise: Noise, check_in: Callable[[], None]) -> Trained:
-    """`inputs` has a standardised row for each, the first being 1. If a linear rule does as well, there are no units."""
+def train(inputs: Floats, answers: Floats, noise: Likelihood, check_in: Callable[[], None]) -> Trained:
+    """`inputs` has a standardised row for each, the first being 1. A linear rule gets no units."""
     count, rng = len(inputs), np.random.default_rng(0)
     linear = Network(np.zeros((1, count)), np.zeros(0), np.ones(count + 1), noise)
     best = _fitted(linear, np.arange(count), inputs, answers)
     # An input that a linear rule has no use for may still matter to a nonlinear one.
     incoming = np.zeros((1, count))
     incoming[:, best.used] = best.network.incoming
-    network, used = linear._replace(incoming=incoming, noise=best.network.noise), np.arange(count)
+    network = linear._replace(incoming=incoming, noise=best.network.noise)
+    used: Codes = np.arange(count)
     most = min(_MOST_WEIGHTS, len(answers) // _STEPS_FOR_EACH_WEIGHT)
     while (width := max(2 * network.width, _FIRST_WIDTH)) * (len(used) + 2) <= most and not network.noise.is_nil:
         check_in()
@@ -185,13 +119,13 @@ def _widened(network: Network, width: int, inputs: Floats, answers: Floats, rng:
 
 
 def _random_units(inputs: Floats, rng: np.random.Generator) -> Floats:
-    """Each divides the steps along a plane through one of them. Half read the difference or sum of just two inputs."""
+    """Each divides the steps along a plane through one of them. Half read just one input, or two."""
     count, half = len(inputs), _CANDIDATES // 2
     directions = rng.normal(size=(_CANDIDATES, count))
-    first, second = np.eye(count)[rng.integers(1, max(count, 2), (2, half)) % count]
-    directions[:half] = first + np.c_[rng.choice([-1, -1, 0, 1], half)] * second * (first != second).any(
-        axis=1, keepdims=True
-    )
+    first, second = 1 + rng.integers(max(count - 1, 1), size=(2, half))
+    directions[:half] = 0
+    directions[range(half), second % count] = rng.choice([-1, -1, 0, 1], half)
+    directions[range(half), first % count] = 1
     spreads = np.sqrt(np.einsum("ij,jk,ik->i", directions, np.atleast_2d(np.cov(inputs)), directions).clip(1e-6))
     directions *= np.c_[rng.choice([1, 2], _CANDIDATES) / spreads]
     directions[:, 0] -= (directions * inputs[:, rng.integers(inputs.shape[1], size=_CANDIDATES)].T).sum(axis=1)

@@ -1,4 +1,4 @@
-"""How an amount scatters about its forecast: as one normal distribution, or a mixture of them if its tails are heavy."""
+"""How an amount scatters about its forecast: as a normal distribution, or a mixture if its tails are heavy."""
 
 import math
 from typing import NamedTuple

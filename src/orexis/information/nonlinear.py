@@ -8,7 +8,8 @@ from scipy.special import entr, ndtri
 
 from orexis.information.gaussian import level_count
 from orexis.information.jobs import CheckIn
-from orexis.information.network import Lapsing, Student, Trained, train
+from orexis.information.likelihoods import Lapsing, Student
+from orexis.information.network import Trained, train
 from orexis.information.noise import Noise
 from orexis.information.questions import Question, questions_about
 from orexis.information.series import Codes, Floats, Series

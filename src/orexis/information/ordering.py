@@ -30,7 +30,7 @@ def _without_labels(column: NDArray[np.number], is_first: NDArray[np.bool_]) -> 
         rises = np.sign(np.diff(place, prepend=0)) * ~is_first * ~(np.isnan(column) | np.isnan(np.roll(column, 1)))
         turns = rises * np.roll(rises, 1) * ~is_first < 0
     else:
-        place, turns = column - GAP, np.zeros(len(column), np.bool_)
+        place, turns = column.astype(np.intp) - GAP, np.zeros(len(column), np.bool_)
         counts = np.bincount(place)
     repeats = (place == np.roll(place, 1)) & ~is_first
     return np.asarray(4 * counts[place] + 2 * repeats + turns, np.uint64)

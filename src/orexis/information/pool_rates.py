@@ -21,7 +21,7 @@ _CONVINCING = 8.0  # nats. A gain of g has a variance of about 2g, so this is tw
 
 
 class PoolRates(NamedTuple):
-    """Of one measure. `rates` and `steps` are by subject, and `bits` are for each of the log's `rows` that is scored."""
+    """Of one measure. `rates` and `steps` are by subject, and `bits` by the log's scored `rows`."""
 
     subjects: Indices
     rates: list[Rate]

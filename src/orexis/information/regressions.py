@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orexis.information import logistic
-from orexis.information.history_features import features, stacked
+from orexis.information.features import features, stacked
 from orexis.information.logistic import Answers
 from orexis.information.questions import Question, questions_about
 from orexis.information.selection import select, sharpened
@@ -98,7 +98,7 @@ def _climb(answers: Answers, offers: Offers, levels: int, habits: Rows | None = 
 
 
 def _with_own_fits(answers: Answers, population: _Climb) -> tuple[Fit, list[Fit]]:
-    """Puts a unit's own fit in place of the population's, at each level where it is better even after paying to learn."""
+    """Puts a unit's own fit in place of the population's, where it does better even after paying to learn."""
     fits = [Fit(*map(np.copy, each)) for each in population.fits]
     for unit in np.flatnonzero(population.promises > _SET_APART).tolist():
         steps = slice(*answers.borders[unit : unit + 2])

@@ -18,14 +18,11 @@ from orexis.information.schedule import shared_schedule
 from orexis.information.series import Codes, Floats
 from orexis.logs.log import Log
 
-__all__ = ["CUE_PARTS", "FEWEST_TO_SHARE", "LONGEST_SHORT_LOG", "MEASURES", "SubjectRates", "subject_rates"]
-
 LONGEST_SHORT_LOG = 5_000  # steps; a subject with more is fitted alone
 FEWEST_TO_SHARE = 4
 _POOL = 50_000  # rows fitted together
 _LONGEST_PART = 300_000  # rows of one subject, which bounds memory
 _MOST_CELLS = 24 * _LONGEST_PART  # rows times columns, of a part or a pool
-_COLUMNS_TO_SHARE = 1  # for each pool; with more, threads take a column each and not a pool each
 
 
 class SubjectRates(NamedTuple):
@@ -58,7 +55,7 @@ def subject_rates(
     if among is not None:
         spans = spans[[among[first:end].any() for first, end in spans]]
     pools, threads = list(_pools(spans, _MOST_CELLS // columns)), 1
-    if workers.executor is None and columns > _COLUMNS_TO_SHARE * len(pools):
+    if workers.executor is None and columns > len(pools):  # then threads take a column each, and not a pool each
         threads, workers = workers.count, Workers(1)
     names = [*MEASURES, *(CUE_PARTS if log.cue is not None else ())]
     parts: dict[str, list[list[tuple[Rate, int]]]] = {name: [[] for _ in log.subject.labels] for name in names}

@@ -14,7 +14,7 @@ from orexis.logs.symbols import GAP
 
 LONGEST_LAG = 64
 _CHANCE_REPETITION = 1.5
-_SHORT_SESSION = 20
+_TINY_UNIT, _SHORT_SESSION = 12, 20  # steps
 _MOST_IN_FULL = 4  # channels; of more, only the last few steps are used
 
 
@@ -50,7 +50,8 @@ class Timeline:
     """By row: whether it `opens` a session, its `step` in that, and how much of its subject's log has `elapsed`.
 
     The `scored` rows fall into units, which usually are subjects: unit `u` has `scored[borders[u] : borders[u + 1]]`.
-    `unit` gives each row's. If they `may_share_a_schedule`, no unit may learn what comes at a step from the same step of another.
+    `unit` gives each row's. If they `may_share_a_schedule`, no unit may learn what comes at a step from the same step
+    of another.
     """
 
     opens: NDArray[np.bool_]
@@ -71,11 +72,11 @@ class Timeline:
 
     @property
     def has_tiny_units(self) -> bool:
-        return len(self.scored) < 12 * len(self.sizes)
+        return len(self.scored) < _TINY_UNIT * len(self.sizes)
 
     def totals(self, values: Floats) -> Floats:
         """By unit, from values by scored row."""
-        return np.bincount(self.unit[self.scored], values, len(self.sizes))
+        return np.asarray(np.bincount(self.unit[self.scored], values, len(self.sizes)), np.float64)
 
     def by_row(self, values: Floats) -> Floats:
         """From values by scored row, with 0 on the others."""

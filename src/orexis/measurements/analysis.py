@@ -12,9 +12,9 @@ from orexis.logs.formulas import Formula
 from orexis.logs.log import Log
 from orexis.measurements import differences, trends
 from orexis.measurements.comparisons import Comparison
-from orexis.measurements.readings import Sample, by_condition, usable_by_condition
 from orexis.measurements.regression import MOST_COEFFICIENTS
 from orexis.measurements.regressors import Regressors
+from orexis.measurements.samples import Sample, by_condition, usable_by_condition
 from orexis.measurements.summing import Rates
 from orexis.measurements.trends import FittedCurve
 
@@ -68,7 +68,7 @@ class Analysis:
         if not self._add(
             test
             for measure in self._measures
-            for test in differences.between_groups(measure, self._whole.readings(measure)[self._usable], group)
+            for test in differences.between_groups(measure, self._whole.of_measure(measure)[self._usable], group)
         ):
             self.notes.append("The groups aren't compared: that needs two of them, with at least two subjects each.")
 
@@ -117,7 +117,7 @@ class Analysis:
     def _fit_slope(self, name: str) -> None:
         covariate = self._log.covariates[name][self._usable]
         for measure in self._measures:
-            if not (found := trends.slope(measure, name, covariate, self._whole.readings(measure)[self._usable])):
+            if not (found := trends.slope(measure, name, covariate, self._whole.of_measure(measure)[self._usable])):
                 self.notes.append(
                     f"There is no slope along {name}: that needs at least four subjects, of whom more than one "
                     "differs from the rest in it."
@@ -141,13 +141,13 @@ class Analysis:
         left_out = int(self._usable.sum()) - model.regression.subjects
         for measure in self._measures:
             if used.condition is None:
-                readings = self._whole.readings(measure)[used.subject]
+                sample = self._whole.of_measure(measure)[used.subject]
             else:
-                readings = by_condition(self._conditions, measure)[used.subject, used.condition]
-            fit = model.regression.fit(readings.values)
-            tests = list(trends.formula_tests(measure, model, fit, readings))
+                sample = by_condition(self._conditions, measure)[used.subject, used.condition]
+            fit = model.regression.fit(sample.values)
+            tests = list(trends.formula_tests(measure, model, fit, sample))
             self.comparisons += [replace(test, left_out=left_out) for test in tests]
-            self.curves += [path.curve(measure, "formula", fit, readings) for path in paths]
+            self.curves += [path.curve(measure, "formula", fit, sample) for path in paths]
 
         if blanks := len(np.unique(rows.subject[rows.has_blank])):
             whom = counted(blanks, "subject")

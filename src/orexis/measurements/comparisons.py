@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from orexis.core.estimate import Estimate
-from orexis.measurements.readings import Readings
 from orexis.measurements.regression import Fit
+from orexis.measurements.samples import SubjectValues
 from orexis.measurements.significance import LEVEL, Values
 
 # Why a test was widened.
@@ -88,10 +88,10 @@ class Comparison:
 
 
 def of_contrasts(
-    measure: str, kind: str, of: tuple[str, ...], fit: Fit, contrasts: Values, readings: Readings
+    measure: str, kind: str, of: tuple[str, ...], fit: Fit, contrasts: Values, sample: SubjectValues
 ) -> Comparison | None:
     """Tests that the rows of `contrasts` are all 0, if there are subjects enough. A single one has an estimate too."""
-    subjects, biases = fit.regression.subjects, readings.biases
+    subjects, biases = fit.regression.subjects, sample.biases
     if len(contrasts) > 1:
         if (joint := fit.joint_test(contrasts, biases)) is None:
             return None
@@ -99,4 +99,4 @@ def of_contrasts(
     weights = fit.regression.row_weights(contrasts[0])
     bias = float(weights @ biases)
     found = Comparison(measure, kind, of, subjects, *fit.test(contrasts[0], bias)).allowing_for(bias)
-    return found.blurred(float((-weights).clip(0) @ readings.unfound), float(weights.clip(0) @ readings.unfound))
+    return found.blurred(float((-weights).clip(0) @ sample.unfound), float(weights.clip(0) @ sample.unfound))

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from orexis.logs.symbols import GAP, Symbols
 from orexis.measurements.comparisons import Comparison, of_contrasts
-from orexis.measurements.readings import Readings
 from orexis.measurements.regression import MOST_COEFFICIENTS, Regression
+from orexis.measurements.samples import SubjectValues
 from orexis.measurements.significance import any_condition_differs, any_group_differs, holm, paired_test, welch_test
 
 Mask = NDArray[np.bool_]
@@ -18,15 +18,15 @@ Mask = NDArray[np.bool_]
 MOST_PAIRED = 12  # groups or conditions whose every pair is tested
 
 
-def between_groups(measure: str, readings: Readings, group: Symbols) -> Iterator[Comparison]:
-    """Of the groups that have two subjects or more. `readings` and `group` are by subject."""
+def between_groups(measure: str, sample: SubjectValues, group: Symbols) -> Iterator[Comparison]:
+    """Of the groups that have two subjects or more. `sample` and `group` are by subject."""
     members = {name: group.codes == i for i, name in enumerate(group.labels) if (group.codes == i).sum() > 1}
     if len(members) < 2:
         return
-    biases = readings.biases
-    values = {name: readings.values[each] for name, each in members.items()}
+    biases = sample.biases
+    values = {name: sample.values[each] for name, each in members.items()}
     bias = {name: float(biases[each].mean()) for name, each in members.items()}
-    noise = {name: float(readings.variances[each].mean()) for name, each in members.items()}
+    noise = {name: float(sample.variances[each].mean()) for name, each in members.items()}
 
     if len(members) > 2:
         # Each group may move up by its bias, and does so if that brings it nearer to the highest.
@@ -40,18 +40,18 @@ def between_groups(measure: str, readings: Readings, group: Symbols) -> Iterator
         subjects, gap = len(values[first]) + len(values[second]), bias[first] - bias[second]
         tested = welch_test(values[first], values[second], gap, (noise[first], noise[second]))
         found = Comparison(measure, "difference", (first, second), subjects, *tested)
-        below, above = (float(readings.unfound[members[name]].mean()) for name in (second, first))
+        below, above = (float(sample.unfound[members[name]].mean()) for name in (second, first))
         return found.allowing_for(gap).blurred(below, above)
 
     if len(members) <= MOST_PAIRED:
         yield from _corrected([difference(*pair) for pair in combinations(members, 2)])
 
 
-def between_conditions(measure: str, readings: Readings, usable: Mask, names: Sequence[str]) -> Iterator[Comparison]:
-    """`readings` and `usable` have a row for each subject, and a column for each condition."""
+def between_conditions(measure: str, sample: SubjectValues, usable: Mask, names: Sequence[str]) -> Iterator[Comparison]:
+    """`sample` and `usable` have a row for each subject, and a column for each condition."""
     everyone, complete = int(usable.any(axis=1).sum()), usable.all(axis=1)
     if len(names) > 2 and (subjects := int(complete.sum())) > 1:
-        values, biases = readings.values[complete], readings[complete].biases.mean(axis=0)
+        values, biases = sample.values[complete], sample[complete].biases.mean(axis=0)
         means = values.mean(axis=0)
         raised = values + np.minimum(biases - biases.min(), means.max() - means)
         p_value = max(any_condition_differs(raised), any_condition_differs(values))
@@ -63,7 +63,7 @@ def between_conditions(measure: str, readings: Readings, usable: Mask, names: Se
         has_both = usable[:, first] & usable[:, second]
         if (subjects := int(has_both.sum())) < 2:
             continue
-        both = readings[has_both][:, [first, second]]
+        both = sample[has_both][:, [first, second]]
         gap = float((both.biases @ [1, -1]).mean())
         estimate, p_value = paired_test(both.values @ [1, -1], gap, float(both.variances.sum(axis=1).mean()))
         of = names[first], names[second]
@@ -74,7 +74,7 @@ def between_conditions(measure: str, readings: Readings, usable: Mask, names: Se
 
 
 def interaction(
-    measure: str, readings: Readings, usable: Mask, names: Sequence[str], group: Symbols
+    measure: str, sample: SubjectValues, usable: Mask, names: Sequence[str], group: Symbols
 ) -> Iterator[Comparison]:
     """Whether the conditions' differences differ between groups, among the subjects who have every condition."""
     chosen = usable.all(axis=1) & (group.codes != GAP)
@@ -88,7 +88,7 @@ def interaction(
     # A coefficient is the mean of one group in one condition.
     subject, condition = np.nonzero(usable & chosen[:, None])
     cell = np.repeat(group.codes, conditions) * conditions + condition
-    rows = readings[subject, condition]
+    rows = sample[subject, condition]
     fit = Regression(np.eye(groups * conditions)[cell], subject).fit(rows.values)
     contrasts = np.kron(np.diff(np.eye(groups), axis=0), np.diff(np.eye(conditions), axis=0)).astype(np.float64)
     if found := of_contrasts(measure, "interaction", (*group.labels, *names), fit, contrasts, rows):

@@ -21,10 +21,10 @@ from orexis.measurements import slicing
 from orexis.measurements.analysis import Analysis, model_of
 from orexis.measurements.entries import Span
 from orexis.measurements.estimators import Estimator
-from orexis.measurements.readings import Sample
 from orexis.measurements.regressors import Regressors
 from orexis.measurements.reliability import reliabilities
 from orexis.measurements.result import Design, Measurement, Role
+from orexis.measurements.samples import Sample
 from orexis.measurements.subjects import conditions_of, groups_of, subjects_of
 from orexis.measurements.summing import Rates, RateTable
 
@@ -68,9 +68,9 @@ def measure(
         def advance(done: float) -> None:
             meter.advance(share * done)
 
-        return chosen.rates(part, design.simultaneous, pool, advance, design.limit, among)
+        return chosen.rates(part, design.simultaneous, hired_workers, advance, design.limit, among)
 
-    with hired(workers, executor, cluster) as pool:
+    with hired(workers, executor, cluster) as hired_workers:
         measuring, rows_of = Meter(progress, "Measuring", 1), _rows_by_condition(log)
         conditions = {
             name: Sample(rates_in(log, measuring, 1 / len(rows_of), rows), _steps(log, rows))

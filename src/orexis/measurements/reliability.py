@@ -51,7 +51,7 @@ def reliabilities(log: Log, table: RateTable, p_values: Mapping[str, float]) -> 
         if p_values[measure] >= LEVEL or (gains := table.by_row(measure)) is None:
             continue
         rows = np.flatnonzero(~np.isnan(gains) & table.usable[log.subject.codes])
-        gains, subject = gains[rows], log.subject.codes[rows].astype(np.intp)
+        gains, subject = gains[rows].astype(np.float64), log.subject.codes[rows].astype(np.intp)
         condition = np.zeros_like(subject) if log.condition is None else log.condition.codes[rows].astype(np.intp)
         if log.condition is not None and len(rows):  # a condition's effect is no part of a subject's unsteadiness
             gains = gains - _means(condition, gains)[condition]

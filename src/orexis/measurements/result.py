@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from orexis.core.errors import unknown
 from orexis.core.result import Result, Summary, counted
 from orexis.information.influence import CAPPED, OVERRULED, SCHEDULED
-from orexis.information.subject_rates import CUE_PARTS, MEASURES
+from orexis.information.pool_rates import CUE_PARTS, MEASURES
 from orexis.logs.log import dropped_in_words
 from orexis.measurements.comparisons import Comparison
 from orexis.measurements.entries import Group, Span, Subject
 from orexis.measurements.estimators import Estimator
-from orexis.measurements.readings import UNEVEN
 from orexis.measurements.reliability import Reliability
+from orexis.measurements.samples import UNEVEN
 from orexis.measurements.summing import Rates
 from orexis.measurements.tables import TABLES
 from orexis.measurements.trends import FittedCurve
@@ -78,7 +78,7 @@ class Measurement(Result, Rates):
 
     design: Design
     bound: float
-    checks: frozenset[str]  # what the estimator did about readings that may be too high
+    checks: frozenset[str]  # what the estimator did about sample that may be too high
     shares_a_schedule: bool
     subjects: tuple[Subject, ...]
     too_short: int  # subjects that the mean leaves out

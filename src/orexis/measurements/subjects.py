@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from orexis.logs.log import Log
 from orexis.logs.symbols import Symbols
 from orexis.measurements.entries import Group, Subject, SubjectInCondition, Trait
-from orexis.measurements.readings import Sample
 from orexis.measurements.regressors import cell_rows, varies_within
+from orexis.measurements.samples import Sample
 
 
 def subjects_of(log: Log, whole: Sample, conditions: Mapping[str, Sample]) -> Iterator[Subject]:

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orexis.core.estimate import Estimate
+from orexis.information.pool_rates import MEASURES
 from orexis.information.rate import Rate, joined_rate, mean_rate, with_shared_variance
 from orexis.information.schedule import variance_between_blocks
 from orexis.information.series import Codes, Floats
-from orexis.information.subject_rates import MEASURES, SubjectRates
+from orexis.information.subject_rates import SubjectRates
 
 _WIDE = 0.25  # of one bit, or of a larger value
 
@@ -55,7 +56,7 @@ def is_wide(estimate: Estimate) -> bool:
 class RateTable:
     """Rates by name and subject. Means leave out the subjects who have too few steps to be `usable`.
 
-    `subject` gives each row's. No estimate passes `limit`, and if `is_bounded` the two measures' sum doesn't pass `bound`.
+    `subject` gives each row's. No estimate passes `limit` and, if `is_bounded`, no sum of the two passes `bound`.
     """
 
     def __init__(self, found: SubjectRates, subject: Codes, limit: float, is_bounded: bool) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 from orexis.core.estimate import Estimate
 from orexis.logs.symbols import Symbols
 from orexis.measurements.comparisons import Comparison, of_contrasts
-from orexis.measurements.readings import Readings
 from orexis.measurements.regression import Fit, Regression
+from orexis.measurements.samples import SubjectValues
 from orexis.measurements.significance import Values
 
 if TYPE_CHECKING:
@@ -46,36 +46,36 @@ class Path:
     grid: Values
     contrasts: Values
 
-    def curve(self, measure: str, source: str, fit: Fit, readings: Readings) -> FittedCurve:
+    def curve(self, measure: str, source: str, fit: Fit, sample: SubjectValues) -> FittedCurve:
         fitted = tuple(fit.test(contrast)[0] for contrast in self.contrasts)
-        y = readings.values[self.rows]
+        y = sample.values[self.rows]
         return FittedCurve(measure, source, self.along, self.level, self.grid, fitted, self.x[self.rows], y)
 
 
-def slope(measure: str, name: str, covariate: Values, readings: Readings) -> tuple[Comparison, FittedCurve] | None:
-    """None if too few subjects differ in the covariate. Both it and `readings` are by subject."""
+def slope(measure: str, name: str, covariate: Values, sample: SubjectValues) -> tuple[Comparison, FittedCurve] | None:
+    """None if too few subjects differ in the covariate. Both it and `sample` are by subject."""
     known = ~np.isnan(covariate)
-    x, readings = covariate[known], readings[known]
+    x, sample = covariate[known], sample[known]
     if len(x) < FEWEST_FOR_A_SLOPE or np.ptp(x) == 0:
         return None
     regression = Regression(np.column_stack([np.ones(len(x)), x - x.mean()]), np.arange(len(x)))
     if regression.deciding_subject() is not None:
         return None
-    fit = regression.fit(readings.values)
-    test = of_contrasts(measure, "slope", (name,), fit, np.array([[0.0, 1.0]]), readings)
+    fit = regression.fit(sample.values)
+    test = of_contrasts(measure, "slope", (name,), fit, np.array([[0.0, 1.0]]), sample)
     assert test is not None
     grid = np.linspace(x.min(), x.max(), _POINTS)
     path = Path(name, None, np.arange(len(x)), x, grid, np.column_stack([np.ones(_POINTS), grid - x.mean()]))
-    return replace(test, left_out=int((~known).sum())), path.curve(measure, "covariate", fit, readings)
+    return replace(test, left_out=int((~known).sum())), path.curve(measure, "covariate", fit, sample)
 
 
-def formula_tests(measure: str, model: "ModelMatrix", fit: Fit, readings: Readings) -> Iterator[Comparison]:
+def formula_tests(measure: str, model: "ModelMatrix", fit: Fit, sample: SubjectValues) -> Iterator[Comparison]:
     """Each coefficient, and then each term of several columns that there are subjects enough to test."""
     identity = np.eye(len(model.names))
     tested = [("coefficient", name, identity[i : i + 1]) for i, name in enumerate(model.names)]
     tested += [("term", name, identity[columns]) for name, columns in model.terms.items() if len(identity[columns]) > 1]
     for kind, name, contrasts in tested:
-        if test := of_contrasts(measure, kind, (name,), fit, contrasts, readings):
+        if test := of_contrasts(measure, kind, (name,), fit, contrasts, sample):
             yield test
 
 

@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from orexis.core.luck import draw, uniform
-from orexis.information.subject_rates import MEASURES
+from orexis.information.pool_rates import MEASURES
 from orexis.measurements.entries import Group, Subject
 from orexis.measurements.result import Measurement, named
 from orexis.measurements.trends import FittedCurve

@@ -14,7 +14,7 @@ UNEVEN = 2  # the ratio of long logs' steps to short ones'
 
 
 @dataclass(frozen=True)
-class Readings:
+class SubjectValues:
     """Raw values, each with its sampling variance, how far it may read low for want of data, and its steps."""
 
     values: Values
@@ -23,15 +23,15 @@ class Readings:
     steps: NDArray[np.intp]
 
     @classmethod
-    def stacked(cls, parts: Sequence["Readings"]) -> "Readings":
+    def stacked(cls, parts: Sequence["SubjectValues"]) -> "SubjectValues":
         """With a column for each part."""
         values = np.column_stack([each.values for each in parts])
         variances = np.column_stack([each.variances for each in parts])
         shortfalls = np.column_stack([each.shortfalls for each in parts])
         return cls(values, variances, shortfalls, np.column_stack([each.steps for each in parts]))
 
-    def __getitem__(self, chosen: Any) -> "Readings":
-        return Readings(self.values[chosen], self.variances[chosen], self.shortfalls[chosen], self.steps[chosen])
+    def __getitem__(self, chosen: Any) -> "SubjectValues":
+        return SubjectValues(self.values[chosen], self.variances[chosen], self.shortfalls[chosen], self.steps[chosen])
 
     @property
     def biases(self) -> Values:
@@ -52,14 +52,14 @@ class Sample:
     table: RateTable
     steps: NDArray[np.intp]
 
-    def readings(self, measure: str) -> Readings:
+    def of_measure(self, measure: str) -> SubjectValues:
         table = self.table
-        return Readings(table.values(measure), table.variances(measure), table.shortfalls(measure), self.steps)
+        return SubjectValues(table.values(measure), table.variances(measure), table.shortfalls(measure), self.steps)
 
 
-def by_condition(conditions: Mapping[str, Sample], measure: str) -> Readings:
+def by_condition(conditions: Mapping[str, Sample], measure: str) -> SubjectValues:
     """With a row for each subject, and a column for each condition."""
-    return Readings.stacked([each.readings(measure) for each in conditions.values()])
+    return SubjectValues.stacked([each.of_measure(measure) for each in conditions.values()])
 
 
 def usable_by_condition(conditions: Mapping[str, Sample]) -> NDArray[np.bool_]:

@@ -117,7 +117,7 @@ class Predictions:
 
     def nonlinear_regret(self, level: int, with_unseen: bool = False) -> Floats:
         """By unit, how far the predictor of the last `level` that reads only the past may trail a nonlinear rule."""
-        parts = [part for part in self.parts if part.nonlinear.covariates]
+        parts = [part for part in self.parts if part.nonlinear.losses is not None]
         regret = sum(part.nonlinear.regret_of(part.losses(level, self.timeline), with_unseen) for part in parts)
         return regret * self.timeline.sizes.astype(np.float64)
 

@@ -69,6 +69,10 @@ class Lapsing(NamedTuple):
         inverse = 1 / self._chance(output, answers) / len(answers)
         return Lapsing(*np.clip([self.yes * (inverse @ answers), self.no * (inverse @ (1 - answers))], 1e-5, 0.49))
 
+    def log_odds(self, output: Floats) -> Floats:
+        """Of a yes, with the lapses."""
+        return np.asarray(np.log(self._chance(output, np.ones(1)) / self._chance(output, np.zeros(1))))
+
     def _chance(self, output: Floats, answers: Floats) -> Floats:
         lapse = self.no + (self.yes - self.no) * answers
         return np.asarray(lapse + (1 - self.yes - self.no) * expit((2 * answers - 1) * output))

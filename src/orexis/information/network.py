@@ -19,6 +19,9 @@ _MOST_ROUNDS, _MOST_TRIES = 40, 8
 _PATIENCE, _SETTLED = 4, 4.0  # a fit ends when so many rounds gain fewer nats than this
 _ROUNDING = 1e-6  # of single precision
 _FOLDS = 11  # a prime, so that a cycle in the steps seldom falls in step with them
+_SHARPEST_START = 8.0  # the spread of the output when units are added
+_NOISE_ROUNDS = 5
+_TRUSTED = 0.9  # of a fold's curvature is taken out, which bounds a step along what it alone has seen
 _CANDIDATES = 128  # for new units
 _WORTH_WIDENING = 10.0  # nats
 
@@ -72,8 +75,8 @@ class Trained(NamedTuple):
 
     @property
     def complexity(self) -> float:
-        """What the evidence charges for learning the weights, in nats."""
-        return max(self.score - self.evidence, 0)
+        """What the evidence charges for learning the weights, in nats; or how far a loose fit's score trails it."""
+        return abs(self.score - self.evidence)
 
 
 def train(inputs: Floats, answers: Floats, noise: Likelihood, check_in: Callable[[], None]) -> Trained:
@@ -98,6 +101,11 @@ def train(inputs: Floats, answers: Floats, noise: Likelihood, check_in: Callable
 
 def _widened(network: Network, width: int, inputs: Floats, answers: Floats, rng: np.random.Generator) -> Network:
     """Adds the random units that promise most by a score test (White 1989)."""
+    # A rule that is too sharp learns only from the steps at its very edge.
+    softer = min(_SHARPEST_START / (network.output(inputs).std() + 1e-9), 1)
+    network = network._replace(
+        outgoing=softer * network.outgoing, incoming=np.vstack([softer * network.incoming[0], network.incoming[1:]])
+    )
     slope, weight = network.noise.slope_and_weight(network.output(inputs), answers)
     root = np.sqrt(weight + 1e-12).astype(np.float32)
     candidates = _random_units(inputs, rng)
@@ -114,7 +122,8 @@ def _widened(network: Network, width: int, inputs: Floats, answers: Floats, rng:
     outgoing = np.append(network.outgoing, np.zeros(len(taken)))
     incoming = np.vstack([network.incoming, candidates[taken]])
     # The prior is relaxed, so that it doesn't flatten the new units before they are of use.
-    precisions = np.minimum(network.precisions, np.append(1 / np.mean(incoming[1:] ** 2, axis=0).clip(1e-6), 1))
+    sizes = np.append(np.mean(incoming**2, axis=0), network.output(inputs).var())
+    precisions = np.minimum(network.precisions, 1 / sizes.clip(1e-6))
     return network._replace(incoming=incoming, outgoing=outgoing, precisions=precisions)
 
 
@@ -184,10 +193,15 @@ def _held_out(network: Network, used: Codes, inputs: Floats, answers: Floats) ->
     shares = [(jacobian * weight[each]) @ jacobian.T for jacobian, each in zip(jacobians, folds, strict=True)]
     curvature = np.sum(shares, axis=0)
     curvature += np.diag(prior + 1e-12 * np.diag(curvature))
+    pulls = np.array([jacobian @ slope[each] for jacobian, each in zip(jacobians, folds, strict=True)])
+    pulls -= (pulls.sum(axis=0) - prior * network.weights) / _FOLDS  # what is left of the climb is no fold's doing
     held_out = output.copy()
-    for each, jacobian, share in zip(folds, jacobians, shares, strict=True):
-        held_out[each] -= np.linalg.solve(curvature - share, jacobian @ slope[each]) @ jacobian
-    score = float(network.noise.log_likelihood(held_out, answers).sum())
+    for each, jacobian, share, pull in zip(folds, jacobians, shares, pulls, strict=True):
+        held_out[each] -= np.linalg.solve(curvature - _TRUSTED * share, pull) @ jacobian
+    noise = network.noise
+    for _ in range(_NOISE_ROUNDS):  # to the errors that it makes on new steps
+        noise = noise.refitted(held_out, answers)
+    score = float(noise.log_likelihood(held_out, answers).sum())
     occam = (np.linalg.slogdet(curvature)[1] + prior @ network.weights**2 - np.log(prior).sum()) / 2
     evidence = network.noise.log_likelihood(output, answers).sum() - occam
-    return Trained(network, used, held_out, score, float(evidence))
+    return Trained(network._replace(noise=noise), used, held_out, score, float(evidence))

@@ -4,10 +4,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import entr, ndtri
+from scipy.special import entr, expit, ndtri
 
 from orexis.information.gaussian import level_count
 from orexis.information.jobs import CheckIn
+from orexis.information.lack_of_fit import misfit_of_amounts, near_replicates, noise_in_answers
 from orexis.information.likelihoods import Lapsing, Student
 from orexis.information.network import Trained, train
 from orexis.information.noise import Noise
@@ -28,7 +29,7 @@ class Nonlinear(NamedTuple):
     """With the last level's networks' log `losses` by scored step, in nats.
 
     Their `regret` a step is how far they may trail a rule that they found to be nonlinear. They may trail any rule
-    by the price of a curve too slight to be found, which is `unseen`.
+    by a further amount that is `unseen`: a curve too slight to be found, or misfit that passes for noise.
     """
 
     covariates: list[Covariate]
@@ -45,10 +46,13 @@ class Nonlinear(NamedTuple):
 
 
 class _Forecast(NamedTuple):
+    """As a `Nonlinear`, of one question at one level, and with the network's log `evidence`."""
+
     features: Floats  # by scored step; there are none if a regression would do as well
-    regret: float  # in nats over all the steps
     losses: Floats
-    evidence: float
+    evidence: float = 0.0
+    regret: float = 0.0
+    unseen: float = 0.0
 
 
 class _Inputs(NamedTuple):
@@ -57,12 +61,19 @@ class _Inputs(NamedTuple):
     rows: Floats
     latest: int
 
+    def pairs(self, steps: Codes) -> Codes:
+        return np.asarray(steps[near_replicates(self.rows[1 : 1 + self.latest, steps])])
+
+    def price_of_a_curve(self, steps: int) -> float:
+        """In nats a step, that of two more units, at half the log of the steps for each weight."""
+        return (self.latest + 2) * math.log(steps) / steps
+
 
 def nonlinear_forecasts(tape: Tape, check_in: CheckIn) -> Nonlinear:
     """A network for each level that reads numbers, so that a source is never credited with the network's skill."""
-    is_amount, found, steps = tape.target.values is not None, Nonlinear([]), len(tape.scored)
+    is_amount, found = tape.target.values is not None, Nonlinear([])
     questions = [] if is_amount else questions_about(tape.target)
-    if steps < _FEWEST_STEPS or len(questions) > _MOST_QUESTIONS:
+    if len(tape.scored) < _FEWEST_STEPS or len(questions) > _MOST_QUESTIONS:
         return found
     best = -math.inf  # the evidence of any level so far
     for level in sorted({0} | {each.level for each in tape.channels if not each.is_future}):
@@ -70,16 +81,11 @@ def nonlinear_forecasts(tape: Tape, check_in: CheckIn) -> Nonlinear:
             continue
         forecasts = [_of_amount(tape, inputs, check_in)] if is_amount else []
         forecasts += [_of_answer(tape, each, inputs, check_in) for each in questions]
-        features, regrets, losses, evidence = zip(*forecasts, strict=True)
-        loss = np.sum(losses, axis=0)
-        is_better, best = sum(evidence) > best + _WORTH_OFFERING, max(sum(evidence), best)
-        offered = np.vstack(features).astype(np.float32)[: None if is_better else 0]
-        # That of two more units, at half the log of the steps for each weight.
-        seen = min(steps, _MOST_STEPS)
-        unseen = len(forecasts) * (inputs.latest + 2) * math.log(seen) / seen
-        found = Nonlinear(
-            [*found.covariates, Covariate(level, tape.timeline.by_row(offered))], sum(regrets) / steps, unseen, loss
-        )
+        features, losses, evidence, regret, unseen = zip(*forecasts, strict=True)
+        covariates = found.covariates
+        if sum(evidence) > best + _WORTH_OFFERING:
+            covariates = [*covariates, Covariate(level, tape.timeline.by_row(np.vstack(features).astype(np.float32)))]
+        found, best = Nonlinear(covariates, sum(regret), sum(unseen), np.sum(losses, axis=0)), max(sum(evidence), best)
     return found
 
 
@@ -109,44 +115,47 @@ def _of_amount(tape: Tape, inputs: _Inputs, check_in: CheckIn) -> _Forecast:
     amounts = tape.target.values[tape.scored]
     seen = _sample(np.arange(len(amounts)))
     trained = train(inputs.rows.take(seen, axis=1), amounts[seen], Student(), check_in)
-    output, regret = _held_out(trained, inputs, seen), 0.0
-    if trained.network.width:
-        first, second = (amounts - output)[_near_replicates(inputs, seen)]
-        # For normal errors with correlation r, this ratio is centred on (1 − r) / (1 + r), and noise's share is 1 − r.
-        ratios = ((first - second) ** 2 + 1e-30) / ((first + second) ** 2 + 1e-30)
-        ratio = math.exp(min(np.log(ratios).sum() / max(len(ratios), 1), 0))
-        regret = trained.complexity / len(seen) - math.log(2 * ratio / (1 + ratio)) / 2
-    ranks = ndtri((output.argsort(kind="stable").argsort() + 0.5) / len(output))
-    # Levels of equal frequency are very narrow where a rule rests or saturates, so this loss is on even ones.
+    output = _held_out(trained, inputs, seen)
+    # Levels of equal frequency are very narrow where a rule rests or saturates, so the loss is on even ones.
     errors, span = amounts - output, np.ptp(np.quantile(amounts, [0.01, 0.99])) or np.ptp(amounts)
     half = span / level_count(len(amounts)) / 2
     chances = Noise.of(errors).chance_between(-abs(errors) - half, half - abs(errors))
-    features = np.array([output, ranks])[: None if trained.network.width else 0]
-    return _Forecast(
-        features, regret * len(amounts), -np.log(np.maximum(chances, len(errors) ** -2.0)), trained.evidence
-    )
+    losses, unseen = -np.log(np.maximum(chances, len(errors) ** -2.0)), inputs.price_of_a_curve(len(seen))
+    if not trained.network.width:
+        return _Forecast(np.zeros((0, len(amounts))), losses, trained.evidence, 0.0, unseen)
+    ranks = ndtri((output.argsort(kind="stable").argsort() + 0.5) / len(output))
+    regret = trained.complexity / len(seen) + misfit_of_amounts(errors, inputs.pairs(seen))
+    return _Forecast(np.array([output, ranks]), losses, trained.evidence, regret, unseen)
 
 
 def _of_answer(tape: Tape, question: Question, inputs: _Inputs, check_in: CheckIn) -> _Forecast:
     answers = question.answers(tape.target)[tape.scored]
-    asked = np.flatnonzero(~np.isnan(answers))
-    if len(asked) < _FEWEST_STEPS:
-        return _Forecast(np.zeros((0, len(answers))), 0.0, math.log(2) * ~np.isnan(answers), 0.0)
-    seen = _sample(asked)
+    is_asked, nothing = ~np.isnan(answers), np.zeros((0, len(answers)))
+    if is_asked.sum() < _FEWEST_STEPS:
+        return _Forecast(nothing, math.log(2) * is_asked)
+    seen = _sample(np.flatnonzero(is_asked))
     trained = train(inputs.rows.take(seen, axis=1), answers[seen], Lapsing(), check_in)
-    output, log_chance = _held_out(trained, inputs, seen), trained.network.noise.log_likelihood
-    yes, no = log_chance(output, np.ones(1)), log_chance(output, np.zeros(1))
-    losses, regret = -np.where(answers, yes, no) * ~np.isnan(answers), 0.0
-    if trained.network.width:
-        first, second = (answers - np.exp(yes))[_near_replicates(inputs, seen)]
-        shared = max(2 * float(first @ second) / (first @ first + second @ second + 1e-9), 0)
-        regret = trained.complexity / len(seen) * len(asked) + shared * losses.sum()
-        return _Forecast(np.array([yes - no]), regret, losses, trained.evidence)
-    # Regressions could take a linear rule out of held-out outputs, and read answers in what is left.
-    output, share = trained.network.output(inputs.rows[trained.used]), answers[asked].mean()
-    log_odds = log_chance(output, np.ones(1)) - log_chance(output, np.zeros(1))
-    is_sharp = losses[asked].mean() < _SHARP * (entr(share) + entr(1 - share))
-    return _Forecast(np.array([log_odds])[: int(is_sharp)], 0.0, losses, trained.evidence)
+    noise, is_curved = trained.network.noise, bool(trained.network.width)
+    assert isinstance(noise, Lapsing)
+    log_odds = noise.log_odds(_held_out(trained, inputs, seen))
+    losses = np.logaddexp(0, np.where(answers, -log_odds, log_odds)) * is_asked
+
+    # Lapses, unlike doubt at the rule's edge, are taken for noise unless near replicates show that they aren't.
+    least, most = noise_in_answers(answers, expit(log_odds), inputs.pairs(seen))
+    share, loss = answers[is_asked].mean(), losses.mean()
+    of_lapses = is_asked.mean() * (share * _entropy(noise.no) + (1 - share) * _entropy(noise.yes)) * (most == 1)
+    unseen = is_asked.mean() * inputs.price_of_a_curve(len(seen)) + (1 - least) * max(loss - of_lapses, 0)
+    if is_curved:
+        regret = is_asked.mean() * trained.complexity / len(seen)
+        return _Forecast(log_odds[np.newaxis], losses, trained.evidence, regret, unseen)
+    # Regressions could take a linear rule out of held-out outputs, and read the answers in what is left.
+    fitted = noise.log_odds(trained.network.output(inputs.rows[trained.used]))[np.newaxis]
+    is_sharp = losses[is_asked].mean() < _SHARP * _entropy(share)
+    return _Forecast(fitted if is_sharp else nothing, losses, trained.evidence, 0.0, unseen)
+
+
+def _entropy(chance: float) -> float:
+    return float(entr(chance) + entr(1 - chance))
 
 
 def _sample(steps: Codes) -> Codes:
@@ -157,17 +166,3 @@ def _held_out(trained: Trained, inputs: _Inputs, seen: Codes) -> Floats:
     output = trained.network.output(inputs.rows[trained.used])
     output[seen] = trained.held_out
     return output
-
-
-def _near_replicates(inputs: _Inputs, steps: Codes) -> Codes:
-    """Two rows of steps: the nearer half of the pairs of nearest neighbours, or none if the inputs take few values.
-
-    Near replicates share what a fitted rule misses, but not its noise. That is the classical test for lack of fit.
-    """
-    from scipy.spatial import KDTree
-
-    points, firsts = np.unique(inputs.rows[1 : 1 + inputs.latest, steps].T, axis=0, return_index=True)
-    if len(points) < _FEWEST_STEPS:
-        return np.zeros((2, 0), np.intp)
-    distances, pairs = KDTree(points).query(points, k=2)
-    return np.asarray(steps[firsts[pairs[distances[:, 1] <= np.median(distances[:, 1])].T]])

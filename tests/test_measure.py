@@ -186,11 +186,12 @@ def test_subjects_who_each_keep_to_one_action_are_not_known_exactly():
     assert all(each.plasticity.value == 0 < 0.5 < each.plasticity.high for each in (measured, *measured.subjects))
 
 
-def test_the_bound_is_not_claimed_where_forced_steps_carry_the_rates_past_it():
+def test_the_bound_rises_where_forced_steps_carry_information():
     a, o = np.random.default_rng(0).integers(2, size=(2, 300))
     measured = measure(np.c_[a, o].ravel(), np.c_[o, a].ravel(), forced=np.tile([True, False], 300))
-    assert measured.plasticity.value + measured.empowerment.value == pytest.approx(2 * measured.bound, abs=0.1)
-    assert "Here they pass that" in str(measured)
+    assert measured.plasticity.value + measured.empowerment.value == pytest.approx(2, abs=0.1)
+    assert measured.bound == 2
+    assert "steps that aren't scored can carry" in str(measured)
 
 
 @pytest.mark.parametrize("steps", [2, 3, 5, 8])
@@ -205,7 +206,7 @@ def test_subjects_are_measured_apart_and_weighted_equally():
     both = measure(np.append(a, idle[0]), np.append(o, idle[1]), subject=np.repeat(["x", "y"], [4_000, 1_000]))
     alone = measure(a, o).plasticity, measure(*idle).plasticity
     assert tuple(subject.plasticity for subject in both.subjects) == alone
-    assert both.plasticity.value == pytest.approx((alone[0].value + alone[1].value) / 2)
+    assert both.plasticity.value == pytest.approx(np.mean([each.raw["plasticity"] for each in both.subjects]))
 
 
 def test_the_mean_says_whom_it_leaves_out():

@@ -101,7 +101,7 @@ def test_the_belief_in_a_hidden_state_is_the_forward_algorithms():
 def features_at(target, source, cue, delay, row):
     """Every feature and context for predicting `row`, of two sessions. The callers hold overall frequencies equal."""
     step = np.arange(60) % 40
-    timeline = Timeline(step == 0, step, step / 60, np.array([row]), np.array([0, 1]))
+    timeline = Timeline(step == 0, step, step / 60, np.array([row]), np.array([0, 1]), np.zeros(60, int))
     tape = Tape(timeline, Series(target), [Channel(Series(cue), 0, 1, True), Channel(Series(source), delay, 2)], 3)
     question, contexts = questions_about(tape.target)[0], Contexts(tape, False)
     found = [stacked(features(tape, question, np.array([0]), level, np.zeros(1)), 1)[:, 0] for level in range(3)]

@@ -29,7 +29,7 @@ def test_short_subjects_share_strength(flipped):
 
 def test_sharing_keeps_the_differences_between_subjects():
     measured = measure(**copiers([0.1, 0.5] * 100, 40))
-    values = np.array([each.plasticity.value for each in measured.subjects])
+    values = np.array([each.raw["plasticity"] for each in measured.subjects])
     assert (values[::2].mean(), values[1::2].mean()) == pytest.approx((COPY, 0), abs=0.04)
     assert measured.plasticity.value == pytest.approx(values.mean())
 
@@ -183,12 +183,13 @@ def test_windows_follow_a_change():
     assert late.plasticity.high < 0.02 < 0.45 < early.plasticity.low
 
 
-def test_the_control_is_at_zero_unless_a_schedule_is_shared():
+def test_the_control_is_at_zero_unless_all_subjects_saw_the_same():
     table = copiers([0.1] * 8, 500)
     measured = orexis.measure(table, "a", "o", subject="subject")
     assert_near(measured.control.plasticity, 0, 0.003)
     assert "control is above" not in str(measured)
-    shared = {name: np.tile(table[name][:500], 8) for name in "ao"}
+    seen = np.tile(table["o"][:500], 8)
+    shared = {"o": seen, "a": np.roll(seen, 1) ^ (np.random.default_rng(1).random(4_000) < 0.1)}
     assert "control is above" in str(orexis.measure(table | shared, "a", "o", subject="subject"))
 
 

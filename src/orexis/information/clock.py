@@ -1,4 +1,4 @@
-"""A cycle in a series, such as a habit that repeats every fifth step. The time is known to every predictor."""
+"""Cycles in a series, such as a habit that repeats every fifth step. The time is known to every predictor."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,32 +6,63 @@ from numpy.typing import NDArray
 from orexis.core.compiling import kernel
 from orexis.information.series import Codes, Floats
 
-LONGEST_PERIOD = 64
+_LONGEST_PERIOD = 64
 _FEWEST_CYCLES = 3
 _CONVINCING = 5.0  # standard errors
+_MOST_STEPS = 20_000  # of each session, that are searched
+_MOST_WAVES = 4
+_PADDING, _NEIGHBOURS = 4, 12  # a periodogram's points for each Fourier frequency, and those to each side of a peak
+_STANDS_OUT = 30  # times the median of its neighbours
 
 
 def period_of(amounts: Floats, step: Codes, opens: NDArray[np.bool_]) -> int | None:
-    """From consecutive rows. Sessions may keep to one phase, or each have its own."""
-    periods = np.arange(2, min(LONGEST_PERIOD, (int(step.max()) + 1) // _FEWEST_CYCLES) + 1)
+    """A whole number of steps, from consecutive rows. Sessions may keep to one phase, or each have its own."""
     changes = np.diff(amounts, prepend=0) * ~opens  # so that slow drift isn't taken for a long cycle
+    totals, counts = _by_step(changes, step)
+    periods = np.arange(2, min(_LONGEST_PERIOD, len(totals) // _FEWEST_CYCLES) + 1)
     if not len(periods) or not changes.any():
         return None
-    for z in (_in_phase(changes, step, periods), _in_any_phase(amounts - amounts.mean(), periods)):
+    for z in (_in_phase(totals, counts, periods), _in_any_phase(_unshared(amounts, step), periods)):
         if z.max() > _CONVINCING:
             return int(periods[(z > 0.8 * z.max()).argmax()])  # its multiples do about as well
     return None
 
 
-def _in_phase(changes: Floats, step: Codes, periods: Codes) -> Floats:
+def frequencies_of(amounts: Floats, step: Codes) -> list[float]:
+    """In cycles a step, those of smooth waves that sessions share: peaks that stand out of a tapered periodogram."""
+    totals, _ = _by_step(amounts - amounts.mean(), step)
+    power = abs(np.fft.rfft(totals * np.hanning(len(totals)), _PADDING * len(totals))) ** 2 + 1e-12
+    reach, first = _PADDING * _NEIGHBOURS, 2 * _PADDING
+    if len(power) < 2 * reach:
+        return []
+    peaks = first + np.flatnonzero((power[first:-1] > power[first - 1 : -2]) & (power[first:-1] >= power[first + 1 :]))
+    around = np.pad(power, reach, mode="reflect")[peaks[:, np.newaxis] + np.arange(0, 2 * reach + 1, _PADDING)]
+    peaks = peaks[power[peaks] > _STANDS_OUT * np.median(around, axis=1)]
+    peaks = peaks[np.argsort(-power[peaks], kind="stable")[:_MOST_WAVES]]
+    before, at, after = np.log(power[peaks + np.c_[-1:2]])
+    return list((peaks + (after - before) / (4 * at - 2 * before - 2 * after)) / (_PADDING * len(totals)))
+
+
+def _by_step(amounts: Floats, step: Codes) -> tuple[Floats, Codes]:
+    """Their totals over sessions, and how many each holds."""
+    step = step - step.min()
+    searched = step < _MOST_STEPS
+    return np.bincount(step[searched], amounts[searched]).astype(np.float64), np.bincount(step[searched])
+
+
+def _unshared(amounts: Floats, step: Codes) -> Floats:
+    """Less each step's mean, if several sessions have it, since they would all repeat its chance correlations."""
+    _, place, counts = np.unique(step, return_inverse=True, return_counts=True)
+    return np.asarray(amounts - np.where(counts > 2, np.bincount(place, amounts) / counts, amounts.mean())[place])
+
+
+def _in_phase(totals: Floats, counts: Codes, periods: Codes) -> Floats:
     """By period, the χ² for a difference between phases, as a normal deviate (Wilson and Hilferty 1931)."""
     squares = np.zeros(len(periods))
-    totals, counts = np.bincount(step, changes).astype(np.float64), np.bincount(step)
     _fill_squares(totals, counts, periods, squares)
     # That between steps, since sessions that share a schedule differ at every step, and not just in every phase.
     variance = np.mean(totals[counts > 0] ** 2 / counts[counts > 0]) + 1e-12
-    # Neighbouring changes are correlated, which takes up to a third of the degrees of freedom.
-    spread = 2 / (6 * periods)
+    spread = 2 / (6 * periods)  # neighbouring changes are correlated, which takes a third of the degrees of freedom
     return np.asarray((np.cbrt(squares / periods / variance) - 1 + spread) / np.sqrt(spread))
 
 
@@ -47,8 +78,13 @@ def _fill_squares(totals: Floats, counts: Codes, periods: Codes, out: Floats) ->
 
 
 def _in_any_phase(amounts: Floats, periods: Codes) -> Floats:
-    """By period, how far the autocorrelation stands above its mean over one cycle around it."""
-    lags = np.arange(1, 3 * periods[-1] // 2 + 1)
-    correlations = np.array([1.0, *(amounts[lag:] @ amounts[:-lag] / (amounts @ amounts) for lag in lags)])
-    around = [correlations[period - period // 2 : period + period // 2 + 1].mean() for period in periods]
-    return np.asarray((correlations[periods] - around) * np.sqrt(len(amounts)))
+    """By period, how far the autocorrelation stands above its mean over one cycle around it, and again at its double."""
+    lags = np.arange(1, 2 * periods[-1] + 1)
+    correlations = np.array([1.0, *(amounts[lag:] @ amounts[:-lag] / (amounts @ amounts + 1e-9) for lag in lags)])
+    z = np.zeros(len(periods))
+    for i, period in enumerate(periods):
+        around = correlations[period - period // 2 : period + period // 2 + 1].mean()
+        scatter = np.std(correlations[1:-period] - correlations[1 + period :]) / np.sqrt(2)  # which a cycle cancels in
+        peak = min(correlations[period], 2 * correlations[2 * period]) - around
+        z[i] = peak / max(scatter, 1 / np.sqrt(len(amounts)))
+    return z

@@ -20,8 +20,8 @@ def features(tape: Tape, question: Question, asked: Codes, level: int, errors: F
         summaries = PastAndFuture(each, question, asked)
         if level == first_level:
             yield from summaries.own()
-        if level == 0 and each is tape and tape.period:
-            yield from summaries.cycle(tape.period)
+        if level == 0 and each is tape:
+            yield from summaries.cycles()
         for channel in each.channels:
             if channel.level == level and channel.is_future:
                 yield from summaries.ahead(channel, errors)

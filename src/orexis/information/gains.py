@@ -59,6 +59,7 @@ class _Part(NamedTuple):
     target: Series
     averages: list[Average]  # by level
     nonlinear: Nonlinear
+    repeats: float  # how many times over the units repeat each other's steps
 
     def at(self, level: int) -> Average:
         """A stream that never varies gives no channel, and so may leave the last levels out."""
@@ -88,7 +89,7 @@ class Predictions:
             gains = with_sources.gains - without.gains
             learning = np.maximum(with_sources.complexity - without.complexity, 0)
             evidence += max(with_sources.evidence - without.evidence, 0)
-            own, common = _shortfalls(part.target, sources, timeline.totals(gains), timeline.sizes)
+            own, common = _shortfalls(part, sources, timeline.totals(gains), timeline.sizes)
             doubt, excess = with_sources.doubt + without.doubt, np.zeros(len(own))
             total = total.plus(Gain(timeline.by_row(gains), doubt, own + learning / 2, common + learning / 2, excess))
         # Features were chosen on the steps that score them. The evidence pays for that luck, and a Bayes factor of 20
@@ -142,7 +143,7 @@ def predictions_of(
         elif term.is_chosen or len(targets) == 1 or targets[i].values is None:  # a world's whole state would be slow
             nonlinear = nonlinear_forecasts(tape, check_in)
         tape.covariates += nonlinear.covariates
-        return _Part(targets[i], predict(tape, check_in), nonlinear)
+        return _Part(targets[i], predict(tape, check_in), nonlinear, tape.repeats)
 
     parts: list[_Part] = []
     if len(timeline.scored) and levels > 1:
@@ -150,23 +151,23 @@ def predictions_of(
     return Predictions(timeline, term.channels, parts)
 
 
-def _shortfalls(target: Series, sources: Sequence[Series], gains: Floats, steps: Codes) -> tuple[Floats, Floats]:
+def _shortfalls(part: _Part, sources: Sequence[Series], gains: Floats, steps: Codes) -> tuple[Floats, Floats]:
     """By unit, the information that a fit can miss: its own, and its share of what all the units' fit can."""
-    weights = (_difficulty(target) - 1) * sum(_difficulty(each) - 1 for each in sources)
+    weights = (_difficulty(part.target) - 1) * sum(_difficulty(each) - 1 for each in sources)
     symbols = max(
         (each.alphabet for each in sources if each.bins is None or each.alphabet <= MOST_LIKELY_NAMES), default=2
     )
 
-    def missed(steps: Codes, gain: Floats) -> Floats:
+    def missed(steps: Codes, gain: Floats, repeats: float = 1) -> Floats:
         # A feature is taken only if it earns its price, and each weight of the simplest model costs half a nat.
-        price = _LOG_CHOICE + np.log(np.maximum(steps, 1)) / 2
+        price = repeats * (_LOG_CHOICE + np.log(np.maximum(steps, 1)) / 2)
         # Features that learn each symbol's effect as they go pay Rissanen's redundancy, which the evidence omits.
         redundancy = np.clip(gain / 2, 0, (symbols - 2) * np.log1p(steps / symbols))
         return np.asarray(price + weights / 2 + redundancy)
 
     # A weight that varies between N units is found once its χ² test on N degrees of freedom earns the price.
     unseen_differences = math.sqrt(_LOG_CHOICE) * (math.sqrt(np.count_nonzero(steps)) - 1)
-    shared = (missed(steps.sum(), gains.sum()) + unseen_differences) * steps / steps.sum()
+    shared = (missed(steps.sum(), gains.sum(), part.repeats) + unseen_differences) * steps / steps.sum()
     # Akaike's correction for a unit's own weight is itself off by Hurvich and Tsai's term.
     return missed(steps, gains), shared + 2 / np.maximum(steps, 2)
 

@@ -18,6 +18,7 @@ from orexis.logs.symbols import GAP, rank
 _LAGS = 16
 INTERACTING_LAGS = 2
 _THRESHOLDS = ndtri(np.arange(2, 31) / 32)  # at which a response to a number may switch
+_FAR_LAG_Z = 5.5  # 4 standard errors, since neighbouring changes are correlated
 _TINY = 1e-6
 _ALIKE = 0.97  # a correlation above which numbers add nothing to their ranks
 
@@ -50,12 +51,22 @@ class Past:
         yield from (self._running(np.zeros_like(self._previous)), self._running(self._previous))
         if self._question.sides is None:  # for the spread
             moves = abs(was - delayed(was, 1, 0))
+            yield self._far_lags(was, self._answers[at])
             yield from (self._lags(moves, INTERACTING_LAGS), self._traces(moves)[:3], was[at] ** 2)
         if tape.target.alphabet > 2:
             for stream in self._streams(tape.target):
                 yield self._lags(delayed(stream, 1, 0), INTERACTING_LAGS)
 
-    def cycle(self, period: int) -> Iterator[Rows]:
+    def cycles(self) -> Iterator[Rows]:
+        """From any that the target has."""
+        step = self._tape.timeline.step[self._rows]
+        for frequency in self._tape.frequencies:
+            waves = np.array([np.sin(2 * np.pi * frequency * step), np.cos(2 * np.pi * frequency * step)])
+            yield from (waves, waves * (step - step.mean()))  # the second pair puts the frequency right
+        if self._tape.period:
+            yield from self._phases(self._tape.period)
+
+    def _phases(self, period: int) -> Iterator[Rows]:
         """From the step's phase: the mean answer there among all sessions, and so far in this one."""
         phase, answers = self._tape.timeline.step[self._rows] % period, self._answers[self._at]
         counts = np.bincount(phase)
@@ -94,6 +105,8 @@ class Past:
             fared = self._traces(together)
             yield from (self._lags(saw, self._reach + 1 - channel.delay), self._traces(saw))
             yield from (self._lags(together, INTERACTING_LAGS), fared)
+            if self._question.sides is None:
+                yield self._far_lags(saw, errors)
             if channel.delay == 0:  # an action's payoff may depend on how that action has fared
                 yield saw[at].astype(np.float32) * fared
             elif self._question.sides is not None:
@@ -124,6 +137,16 @@ class Past:
         out = self._room(count)
         memories.fill_lags(stream, self._at, out)
         return out
+
+    def _far_lags(self, stream: Floats, amounts: Floats) -> Rows:
+        """Those two beyond the usual lags whose changes go most with the amounts', if any does beyond chance."""
+        lags, changes = np.arange(self._reach, self._tape.reach + 1), np.zeros(len(stream))
+        changes[self._at[1:]] = np.diff(amounts)
+        moves = np.diff(stream, prepend=0)
+        products = np.array([changes[lag:] @ moves[:-lag] for lag in lags])
+        z = abs(products) / (np.linalg.norm(changes) * np.linalg.norm(moves[self._at]) + 1e-12) * np.sqrt(len(amounts))
+        best = np.argsort(-z, kind="stable")[:2]
+        return stream[self._at - np.c_[lags[best[z[best] > _FAR_LAG_Z]]]].astype(np.float32)
 
     def _room(self, rows: int) -> Rows:
         return np.empty((rows, len(self._at)), np.float32)

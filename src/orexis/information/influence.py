@@ -57,12 +57,14 @@ class Influence(NamedTuple):
     def given_schedule(self, gain: Gain, from_schedule: float, timeline: Timeline) -> "Influence":
         """`gain` is the source's once the schedule is known, and `from_schedule` the schedule's once the source is.
 
-        What either could explain is divided in proportion to those two (Feldman 2005).
+        What either could explain is divided in proportion to those two (Feldman 2005). That is unsteady where both
+        are small, so the source never loses more than the schedule has to show for itself.
         """
         from_schedule = max(from_schedule, 0)
         unseen = _UNSEEN_SCHEDULE * from_schedule
         surely_own = max(gain.total - unseen, 0)
         share = surely_own / (surely_own + from_schedule) if from_schedule else 1.0
+        share = max(share, 1 - from_schedule / max(self.best.total, 1e-9))
         best = Gain(*(share * mine + (1 - share) * theirs for mine, theirs in zip(self.best, gain, strict=True)))
         least = gain._replace(excess=gain.excess + unseen * timeline.sizes / len(timeline.scored))
         return self._replace(best=best)._spanning(least)._noting(SCHEDULED)

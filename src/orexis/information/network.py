@@ -18,10 +18,11 @@ _STEPS_FOR_EACH_WEIGHT = 5
 _MOST_ROUNDS, _MOST_TRIES = 40, 8
 _PATIENCE, _SETTLED = 4, 4.0  # a fit ends when so many rounds gain fewer nats than this
 _ROUNDING = 1e-6  # of single precision
-_FOLDS = 11  # a prime, so that a cycle in the steps seldom falls in step with them
+FOLDS = 11  # a prime, so that a cycle in the steps seldom falls in step with them
 _SHARPEST_START = 8.0  # the spread of the output when units are added
 _NOISE_ROUNDS = 5
 _TRUSTED = 0.9  # of a fold's curvature is taken out, which bounds a step along what it alone has seen
+_PIECE = 4_000  # steps
 _CANDIDATES = 128  # for new units
 _WORTH_WIDENING = 10.0  # nats
 
@@ -57,7 +58,9 @@ class Network(NamedTuple):
         units, scale = np.tanh(self.incoming[1:].astype(np.float32) @ inputs), scale.astype(np.float32)
         slopes = np.vstack([scale, np.c_[self.outgoing.astype(np.float32)] * (1 - units**2) * scale])
         out = np.empty((self.incoming.size + self.width, len(scale)), np.float32)
-        np.multiply(slopes[:, np.newaxis], inputs, out=out[: self.incoming.size].reshape(len(slopes), len(inputs), -1))
+        np.multiply(
+            slopes[:, np.newaxis], inputs, out=out[: self.incoming.size].reshape(*self.incoming.shape, len(scale))
+        )
         out[self.incoming.size :] = units * scale
         return out
 
@@ -69,8 +72,8 @@ class Network(NamedTuple):
 class Trained(NamedTuple):
     network: Network
     used: Codes  # the inputs that it reads
-    held_out: Floats  # the output at each step, had the fit not seen it
-    score: float  # the log likelihood of those
+    shifts: Floats  # by fold, how the weights would change without it
+    score: float  # the log likelihood of held-out outputs
     evidence: float  # the log marginal likelihood, by Laplace's approximation
 
     @property
@@ -78,12 +81,25 @@ class Trained(NamedTuple):
         """What the evidence charges for learning the weights, in nats; or how far a loose fit's score trails it."""
         return abs(self.score - self.evidence)
 
+    def fitted(self, inputs: Floats) -> Floats:
+        return self.network.output(inputs[self.used])
 
-def train(inputs: Floats, answers: Floats, noise: Likelihood, check_in: Callable[[], None]) -> Trained:
+    def held_out(self, inputs: Floats, fold: Codes) -> Floats:
+        """The output at each step, had the fit not seen its fold."""
+        inputs = inputs[self.used]
+        output = self.network.output(inputs)
+        for first in range(0, len(fold), _PIECE):
+            steps = slice(first, first + _PIECE)
+            jacobian = self.network.jacobian(inputs[:, steps], np.ones_like(output[steps]))
+            output[steps] += np.take_along_axis(self.shifts @ jacobian, fold[np.newaxis, steps], axis=0)[0]
+        return output
+
+
+def train(inputs: Floats, answers: Floats, fold: Codes, noise: Likelihood, check_in: Callable[[], None]) -> Trained:
     """`inputs` has a standardised row for each, the first being 1. A linear rule gets no units."""
     count, rng = len(inputs), np.random.default_rng(0)
     linear = Network(np.zeros((1, count)), np.zeros(0), np.ones(count + 1), noise)
-    best = _fitted(linear, np.arange(count), inputs, answers)
+    best = _fitted(linear, np.arange(count), inputs, answers, fold)
     # An input that a linear rule has no use for may still matter to a nonlinear one.
     incoming = np.zeros((1, count))
     incoming[:, best.used] = best.network.incoming
@@ -92,7 +108,7 @@ def train(inputs: Floats, answers: Floats, noise: Likelihood, check_in: Callable
     most = min(_MOST_WEIGHTS, len(answers) // _STEPS_FOR_EACH_WEIGHT)
     while (width := max(2 * network.width, _FIRST_WIDTH)) * (len(used) + 2) <= most and not network.noise.is_nil:
         check_in()
-        wider = _fitted(_widened(network, width, inputs[used], answers, rng), used, inputs, answers)
+        wider = _fitted(_widened(network, width, inputs[used], answers, rng), used, inputs, answers, fold)
         if wider.score < best.score + _WORTH_WIDENING or wider.evidence < best.evidence:
             break
         best, network, used = wider, wider.network, wider.used
@@ -141,7 +157,7 @@ def _random_units(inputs: Floats, rng: np.random.Generator) -> Floats:
     return directions
 
 
-def _fitted(network: Network, used: Codes, every_input: Floats, answers: Floats) -> Trained:
+def _fitted(network: Network, used: Codes, every_input: Floats, answers: Floats, fold: Codes) -> Trained:
     inputs, damping = every_input[used], 1.0
     output, heights = network.output(inputs), list[float]()
     for done in range(_MOST_ROUNDS):
@@ -167,7 +183,7 @@ def _fitted(network: Network, used: Codes, every_input: Floats, answers: Floats)
             if not is_kept.all():
                 used, inputs = used[is_kept], inputs[is_kept]
                 output = network.output(inputs)
-    return _held_out(network, used, inputs, answers)
+    return _cross_validated(network, used, inputs, answers, fold)
 
 
 def _with_learned_prior(network: Network, determined: Floats) -> tuple[Network, NDArray[np.bool_]]:
@@ -181,27 +197,28 @@ def _with_learned_prior(network: Network, determined: Floats) -> tuple[Network, 
     return kept, is_kept
 
 
-def _held_out(network: Network, used: Codes, inputs: Floats, answers: Floats) -> Trained:
+def _cross_validated(network: Network, used: Codes, inputs: Floats, answers: Floats, fold: Codes) -> Trained:
     """By one Newton step towards the fit without each fold.
 
     Single steps aren't left out, since the tiny shift in each output would tell a later regression its answer.
     """
     output, prior = network.output(inputs), network.precisions[network.groups]
     slope, weight = network.noise.slope_and_weight(output, answers)
-    folds = [slice(first, None, _FOLDS) for first in range(_FOLDS)]
+    folds = [np.flatnonzero(fold == each) for each in range(FOLDS)]
     jacobians = [network.jacobian(inputs[:, each], np.ones_like(output[each])).astype(np.float64) for each in folds]
     shares = [(jacobian * weight[each]) @ jacobian.T for jacobian, each in zip(jacobians, folds, strict=True)]
     curvature = np.sum(shares, axis=0)
     curvature += np.diag(prior + 1e-12 * np.diag(curvature))
     pulls = np.array([jacobian @ slope[each] for jacobian, each in zip(jacobians, folds, strict=True)])
-    pulls -= (pulls.sum(axis=0) - prior * network.weights) / _FOLDS  # what is left of the climb is no fold's doing
+    pulls -= (pulls.sum(axis=0) - prior * network.weights) / FOLDS  # what is left of the climb is no fold's doing
+    shifts = np.array([-np.linalg.solve(curvature - _TRUSTED * x, pull) for x, pull in zip(shares, pulls, strict=True)])
     held_out = output.copy()
-    for each, jacobian, share, pull in zip(folds, jacobians, shares, pulls, strict=True):
-        held_out[each] -= np.linalg.solve(curvature - _TRUSTED * share, pull) @ jacobian
+    for each, jacobian, shift in zip(folds, jacobians, shifts, strict=True):
+        held_out[each] += shift @ jacobian
     noise = network.noise
     for _ in range(_NOISE_ROUNDS):  # to the errors that it makes on new steps
         noise = noise.refitted(held_out, answers)
     score = float(noise.log_likelihood(held_out, answers).sum())
     occam = (np.linalg.slogdet(curvature)[1] + prior @ network.weights**2 - np.log(prior).sum()) / 2
     evidence = network.noise.log_likelihood(output, answers).sum() - occam
-    return Trained(network._replace(noise=noise), used, held_out, score, float(evidence))
+    return Trained(network._replace(noise=noise), used, shifts, score, float(evidence))

@@ -9,12 +9,12 @@ from scipy.special import entr, expit, ndtri
 from orexis.information.gaussian import level_count
 from orexis.information.jobs import CheckIn
 from orexis.information.lack_of_fit import misfit_of_amounts, near_replicates, noise_in_answers
-from orexis.information.likelihoods import Lapsing, Student
-from orexis.information.network import Trained, train
+from orexis.information.likelihoods import Lapsing, Likelihood, Student
+from orexis.information.network import FOLDS, Trained, train
 from orexis.information.noise import Noise
 from orexis.information.questions import Question, questions_about
 from orexis.information.series import Codes, Floats, Series
-from orexis.information.tape import Covariate, Tape
+from orexis.information.tape import Covariate, Tape, repetition
 from orexis.logs.symbols import GAP
 
 _FEWEST_STEPS, _MOST_STEPS = 200, 6_000
@@ -22,6 +22,8 @@ _MOST_QUESTIONS = 5
 _USUAL_INPUTS, _MOST_INPUTS, _MOST_LAGS = 18, 48, 4
 _WORTH_OFFERING = 10.0  # nats of evidence
 _SHARP = 0.75  # the most of an answer's entropy that a rule with lapses leaves
+# A rule that leaves less than this share of the target's entropy may owe the rest to a memory that isn't an input.
+_NEARLY_CERTAIN, _NEARLY_EXACT = 0.3, 0.5  # for answers, and for amounts that it mostly gets to within a level
 _MOST_SYMBOLS = 4  # of one series, as inputs
 
 
@@ -46,9 +48,13 @@ class Nonlinear(NamedTuple):
 
 
 class _Forecast(NamedTuple):
-    """As a `Nonlinear`, of one question at one level, and with the network's log `evidence`."""
+    """As a `Nonlinear`, of one question at one level, and with the network's log `evidence`.
 
-    features: Floats  # by scored step; there are none if a regression would do as well
+    The `features` are by scored step. Those of a linear rule aren't held out, since a regression could take the rule
+    out of them, and read the answers in what is left.
+    """
+
+    features: Floats
     losses: Floats
     evidence: float = 0.0
     regret: float = 0.0
@@ -100,7 +106,20 @@ def _inputs(tape: Tape, level: int) -> _Inputs | None:
         return None
     lags = range(int(np.clip(_USUAL_INPUTS // len(columns), 1, min(_MOST_LAGS, tape.reach))))
     rows = [np.ones(len(tape.scored)), *(each[tape.scored - lag] for lag in lags for each in columns)]
+    if len(columns) <= _USUAL_INPUTS and (numbers := [each.values for each in series if each.values is not None]):
+        rows += [_totals(each, tape) for each in numbers]
+        if tape.repeats < 2:  # or the time would teach the network a schedule
+            step = tape.timeline.step[tape.timeline.scored]
+            rows.append(step / (step.max() + 1))
     return _Inputs(np.array(rows, np.float32), len(latest))
+
+
+def _totals(values: Floats, tape: Tape) -> Floats:
+    """So far in the session, by scored step and standardised. With the time, they give a controller's integral."""
+    totals = values.cumsum()
+    opened = np.maximum.accumulate(np.arange(len(values)) * tape.opens)
+    totals = (totals - totals[np.maximum(opened - 1, 0)])[tape.scored]
+    return np.asarray((totals - totals.mean()) / (totals.std() + 1e-9))
 
 
 def _columns(series: Series) -> list[Floats]:
@@ -113,16 +132,16 @@ def _columns(series: Series) -> list[Floats]:
 def _of_amount(tape: Tape, inputs: _Inputs, check_in: CheckIn) -> _Forecast:
     assert tape.target.values is not None
     amounts = tape.target.values[tape.scored]
-    seen = _sample(np.arange(len(amounts)))
-    trained = train(inputs.rows.take(seen, axis=1), amounts[seen], Student(), check_in)
-    output = _held_out(trained, inputs, seen)
+    trained, seen, output = _trained(tape, inputs, amounts, Student(), check_in)
     # Levels of equal frequency are very narrow where a rule rests or saturates, so the loss is on even ones.
     errors, span = amounts - output, np.ptp(np.quantile(amounts, [0.01, 0.99])) or np.ptp(amounts)
     half = span / level_count(len(amounts)) / 2
     chances = Noise.of(errors).chance_between(-abs(errors) - half, half - abs(errors))
     losses, unseen = -np.log(np.maximum(chances, len(errors) ** -2.0)), inputs.price_of_a_curve(len(seen))
+    if np.median(abs(errors)) < 2 * half and losses.mean() < _NEARLY_EXACT * _even_entropy(amounts, 2 * half):
+        unseen = losses.mean()
     if not trained.network.width:
-        return _Forecast(np.zeros((0, len(amounts))), losses, trained.evidence, 0.0, unseen)
+        return _Forecast(trained.fitted(inputs.rows)[np.newaxis], losses, trained.evidence, 0.0, unseen)
     ranks = ndtri((output.argsort(kind="stable").argsort() + 0.5) / len(output))
     regret = trained.complexity / len(seen) + misfit_of_amounts(errors, inputs.pairs(seen))
     return _Forecast(np.array([output, ranks]), losses, trained.evidence, regret, unseen)
@@ -133,36 +152,50 @@ def _of_answer(tape: Tape, question: Question, inputs: _Inputs, check_in: CheckI
     is_asked, nothing = ~np.isnan(answers), np.zeros((0, len(answers)))
     if is_asked.sum() < _FEWEST_STEPS:
         return _Forecast(nothing, math.log(2) * is_asked)
-    seen = _sample(np.flatnonzero(is_asked))
-    trained = train(inputs.rows.take(seen, axis=1), answers[seen], Lapsing(), check_in)
+    trained, seen, output = _trained(tape, inputs, answers, Lapsing(), check_in)
     noise, is_curved = trained.network.noise, bool(trained.network.width)
     assert isinstance(noise, Lapsing)
-    log_odds = noise.log_odds(_held_out(trained, inputs, seen))
+    log_odds = noise.log_odds(output)
     losses = np.logaddexp(0, np.where(answers, -log_odds, log_odds)) * is_asked
 
     # Lapses, unlike doubt at the rule's edge, are taken for noise unless near replicates show that they aren't.
     least, most = noise_in_answers(answers, expit(log_odds), inputs.pairs(seen))
     share, loss = answers[is_asked].mean(), losses.mean()
     of_lapses = is_asked.mean() * (share * _entropy(noise.no) + (1 - share) * _entropy(noise.yes)) * (most == 1)
-    unseen = is_asked.mean() * inputs.price_of_a_curve(len(seen)) + (1 - least) * max(loss - of_lapses, 0)
+    at_the_edge = max(loss - of_lapses, 0)
+    least *= at_the_edge > _NEARLY_CERTAIN * is_asked.mean() * _entropy(share)
+    unseen = is_asked.mean() * inputs.price_of_a_curve(len(seen)) + (1 - least) * at_the_edge
     if is_curved:
         regret = is_asked.mean() * trained.complexity / len(seen)
         return _Forecast(log_odds[np.newaxis], losses, trained.evidence, regret, unseen)
-    # Regressions could take a linear rule out of held-out outputs, and read the answers in what is left.
-    fitted = noise.log_odds(trained.network.output(inputs.rows[trained.used]))[np.newaxis]
+    fitted = noise.log_odds(trained.fitted(inputs.rows))[np.newaxis]
     is_sharp = losses[is_asked].mean() < _SHARP * _entropy(share)
     return _Forecast(fitted if is_sharp else nothing, losses, trained.evidence, 0.0, unseen)
+
+
+def _even_entropy(amounts: Floats, width: float) -> float:
+    counts = np.unique(np.floor(amounts / width), return_counts=True)[1]
+    return float(entr(counts / len(amounts)).sum())
 
 
 def _entropy(chance: float) -> float:
     return float(entr(chance) + entr(1 - chance))
 
 
-def _sample(steps: Codes) -> Codes:
-    return steps[:: -(-len(steps) // _MOST_STEPS)]
+def _trained(
+    tape: Tape, inputs: _Inputs, answers: Floats, noise: Likelihood, check_in: CheckIn
+) -> tuple[Trained, Codes, Floats]:
+    """A network, the steps that it saw, and its held-out output at every step.
 
-
-def _held_out(trained: Trained, inputs: _Inputs, seen: Codes) -> Floats:
-    output = trained.network.output(inputs.rows[trained.used])
-    output[seen] = trained.held_out
-    return output
+    Units that share a schedule would teach it by heart. So a fold holds whole places, and repeats are thinned out.
+    """
+    seen, places = np.flatnonzero(~np.isnan(answers)), tape.timeline.places
+    fold = (np.arange(len(answers)) if places is None else places) % FOLDS
+    if places is not None:
+        rows = inputs.rows[:, seen].astype(np.float64)
+        errors = answers[seen] - np.linalg.lstsq(rows @ rows.T, rows @ answers[seen])[0] @ rows
+        repeats = round(repetition(errors, places[seen]))
+        seen = seen[np.argsort(places[seen], kind="stable")][::repeats] if repeats > 1 else seen
+    seen = seen[np.linspace(0, len(seen) - 1, min(len(seen), _MOST_STEPS)).astype(np.intp)]
+    trained = train(inputs.rows.take(seen, axis=1), answers[seen], fold[seen], noise, check_in)
+    return trained, seen, trained.held_out(inputs.rows, fold)

@@ -1,5 +1,6 @@
 """The rows of a log that are fitted together, and the predictors of each of their streams."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,13 +14,11 @@ from orexis.information.roles import Role, alphabet_of, role_of
 from orexis.information.schedule import Schedule, with_neighbours
 from orexis.information.series import Floats
 from orexis.information.standard_scores import Rows
-from orexis.information.tape import Channel, Covariate, Timeline
+from orexis.information.tape import SHORTEST_SCHEDULE, Channel, Covariate, Timeline
 from orexis.logs.log import Log
 from orexis.logs.stream import Stream
 
 Mask = NDArray[np.bool_]
-
-_SHORTEST_SCHEDULE = 15  # steps a session; in shorter ones, what happens at each step is the behaviour itself
 
 
 class Side(NamedTuple):
@@ -56,14 +55,14 @@ class Pool:
         )
         is_chosen = ~is_reset & ~is_forced & (True if among is None else among[rows])
         in_scored_session = (np.bincount(session, is_chosen) > 0)[session]
-        may_share = bool(unit[-1] > 0 and len(rows) >= _SHORTEST_SCHEDULE * opens.sum())
+        may_share = bool(unit[-1] > 0 and len(rows) >= SHORTEST_SCHEDULE * opens.sum())
 
         def side(stream: Stream, starts_scored: bool, expected: Rows | None) -> Side:
             is_scored = is_chosen & (log.follows(rows) | (opens & starts_scored & (step == 0)))
             scored = np.flatnonzero(is_scored)
             borders = np.searchsorted(unit[scored], np.arange(unit[-1] + 2))
             timeline = Timeline(opens, step, (rows - first) / (end - first), scored, borders, unit, may_share)
-            most = np.log(alphabet_of(stream[rows]) or 1) * (in_scored_session & ~stream.gaps[rows])
+            most = math.log(alphabet_of(stream[rows]) or 1) * (in_scored_session & ~stream.gaps[rows])
             others = np.zeros((0, len(rows)), np.float32) if expected is None else with_neighbours(expected[:, rows])
             return Side(role_of(log, stream, rows), timeline, others, most * ~is_chosen, most * ~is_scored)
 

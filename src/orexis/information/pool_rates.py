@@ -18,6 +18,7 @@ from orexis.information.tape import Covariate
 MEASURES = ("plasticity", "empowerment")
 CUE_PARTS = ("cue_plasticity", "outcome_plasticity")
 _CONVINCING = 8.0  # nats. A gain of g has a variance of about 2g, so this is two standard errors.
+_WORTH_HEEDING = 0.1  # of the outcomes' gain. Less may be only the predictor's own misfit, which the others share.
 
 
 class PoolRates(NamedTuple):
@@ -60,7 +61,9 @@ class _Fits:
         self._to_observations = self._outcomes.gain(0, 1).plus(self._cues.gain(0, 1))
         # A schedule confounds the rates only if it reaches the actions by some way other than what the subject saw.
         self._from_schedule = self._actions.loss(self._past) - self._actions.loss(pool.schedule_level)
-        self._is_confounded = self._from_schedule > _CONVINCING
+        self._is_confounded = self._from_schedule > max(
+            _CONVINCING, _WORTH_HEEDING * self._actions.gain(self._past - 1, self._past).total
+        )
 
     @property
     def used_networks(self) -> bool:

@@ -9,12 +9,12 @@ from orexis.core.numbering import Indices
 from orexis.information.roles import role_of
 from orexis.information.series import Codes, Floats
 from orexis.information.standard_scores import Rows
+from orexis.information.tape import SHORTEST_SCHEDULE
 from orexis.logs.log import Log
 from orexis.logs.stream import Stream
 from orexis.logs.symbols import GAP
 
 _FEWEST_UNITS = 3
-_FEWEST_PLACES = 20  # with fewer, features of the time can learn each place
 _MOST_COLUMNS = 8
 _MOST_VERSIONS = 6  # of a schedule, such as counterbalanced ones
 _BLOCKS = 12  # of places
@@ -74,7 +74,7 @@ def _layouts(log: Log, rows: Indices) -> Iterator[_Layout]:
     for unit, key in candidates:
         _, place, counts = np.unique(key, return_inverse=True, return_counts=True)
         is_shared = counts >= max(_FEWEST_UNITS, unit[-1] / 10)  # which also keeps the table small
-        if is_shared.sum() >= _FEWEST_PLACES:
+        if is_shared.sum() >= SHORTEST_SCHEDULE:
             kept = np.flatnonzero(is_shared[place])
             yield _Layout(kept, unit[kept], (is_shared.cumsum() - 1)[place[kept]])
 

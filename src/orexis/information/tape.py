@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from orexis.information.clock import period_of
+from orexis.information.clock import frequencies_of, period_of
 from orexis.information.series import Codes, Floats, Series
 from orexis.logs.symbols import GAP
 
 LONGEST_LAG = 64
 _CHANCE_REPETITION = 1.5
-_TINY_UNIT, _SHORT_SESSION = 12, 20  # steps
+_TINY_UNIT = 12  # steps
+SHORTEST_SCHEDULE = 15  # steps a session; in shorter ones, what happens at each step is the behaviour itself
 _MOST_IN_FULL = 4  # channels; of more, only the last few steps are used
 
 
@@ -127,12 +128,26 @@ class Tape:
     @cached_property
     def period(self) -> int | None:
         """Of a cycle in the target. A short session counts as one, so that each of its steps can be learned."""
-        target, timeline = self._target, self.timeline
-        amounts = 1.0 * (target.symbols == 0) if target.scores is None else target.scores
-        if period := period_of(amounts, timeline.step, timeline.opens):
+        timeline = self.timeline
+        if period := period_of(self._amounts, timeline.step, timeline.opens):
             return period
         steps = int(timeline.step.max()) + 1
-        return steps if steps <= _SHORT_SESSION and timeline.opens.sum() >= _SHORT_SESSION else None
+        return steps if steps < SHORTEST_SCHEDULE <= timeline.opens.sum() else None
+
+    @cached_property
+    def frequencies(self) -> list[float]:
+        """Of smooth waves in the target."""
+        return frequencies_of(self._amounts, self.timeline.step)
+
+    @cached_property
+    def repeats(self) -> float:
+        """How many times over the units repeat each other's targets."""
+        amounts = self._amounts[self.timeline.scored]
+        return repetition(amounts - amounts.mean(), self.timeline.places)
+
+    @property
+    def _amounts(self) -> Floats:
+        return 1.0 * (self._target.symbols == 0) if self._target.scores is None else self._target.scores
 
     @cached_property
     def by_cue(self) -> "Tape | None":

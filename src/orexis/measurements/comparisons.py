@@ -70,7 +70,10 @@ class Comparison:
         """Rates that are all 0 can't differ, so no difference is surer than the finding that some rate is above 0."""
         if self.p_value >= LEVEL or p_of_any_rate < LEVEL:
             return self
-        estimate = self.estimate and self.estimate.reaching(self.estimate.value, -self.estimate.value)
+        estimate = self.estimate
+        if estimate:  # as far to the other side of 0 as it reaches on its own
+            reach = max(-estimate.low, estimate.high)
+            estimate = Estimate(estimate.value, -reach, reach)
         return replace(self, estimate=estimate, p_value=p_of_any_rate, widened_for=(*self.widened_for, NO_RATE_FOUND))
 
     def to_dict(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from orexis.core.errors import unknown
 from orexis.core.result import Result, Summary, counted
-from orexis.information.influence import CAPPED, OVERRULED, SCHEDULED
+from orexis.information.influence import SCHEDULED
 from orexis.information.pool_rates import CUE_PARTS, MEASURES
 from orexis.logs.log import dropped_in_words
 from orexis.measurements.comparisons import Comparison
@@ -221,8 +221,6 @@ class Measurement(Result, Rates):
                 "The actions follow a schedule that subjects or sessions share, by some way other than what was seen. "
                 "The rates allow for that."
             )
-        if CAPPED in self.checks and OVERRULED not in self.checks and not self.subjects[1:]:
-            yield "A rate is at its ceiling: one stream can pass on no more than the randomness that it brings."
         if self.dropped:
             yield f"Dropped {dropped_in_words(design.dropped)}."
         if design.missed > self.dropped:

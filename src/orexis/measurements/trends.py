@@ -47,7 +47,12 @@ class Path:
     contrasts: Values
 
     def curve(self, measure: str, source: str, fit: Fit, sample: SubjectValues) -> FittedCurve:
-        fitted = tuple(fit.test(contrast)[0] for contrast in self.contrasts)
+        bands, too_weak = (
+            [fit.test(contrast)[0] for contrast in self.contrasts],
+            float(sample.shortfalls[self.rows].mean()),
+        )
+        # Where a band reaches 0, it also holds any rate too weak to find.
+        fitted = tuple(each.reaching(0, too_weak - each.value) if each.low <= 0 else each for each in bands)
         y = sample.values[self.rows]
         return FittedCurve(measure, source, self.along, self.level, self.grid, fitted, self.x[self.rows], y)
 

@@ -1,0 +1,112 @@
+"""Designs on which the gap between two predictors is not the rate, each with its known answer."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from comparison_levels import DESIGNS, table_of
+from designs import DEVELOPMENT, schedules
+from scipy.stats import entropy
+from test_measure import COPY, assert_near
+
+import orexis
+from orexis.information.lack_of_fit import misfit_of_amounts, near_replicates
+from orexis.information.schedule import variance_between_blocks
+from orexis.measurements.methods import methods_of
+
+
+def measured(table, roles):
+    return orexis.measure(table, **roles, control=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "measure", "within"),
+    [
+        ("cartpole-rule", "empowerment", 0.02),
+        ("cartpole-flips", "empowerment", 0.04),
+        ("cartpole-network", "empowerment", 0.1),
+        ("pendulum-rule", "empowerment", 0.4),
+        ("mountaincar-rule", "empowerment", 0.04),
+        ("frozenlake-epsilon", "empowerment", 0.04),
+        ("helicopter", "empowerment", 0.02),
+        ("helicopter-20000", "empowerment", 0.02),
+        ("tracking-oddballs", "empowerment", 0.02),
+        ("periodic-5", "plasticity", 0.003),
+        ("periodic-5", "empowerment", 0.02),
+        ("shared-blocks", "plasticity", 0.01),
+        ("shared-blocks-8-subjects", "plasticity", 0.01),
+        ("shared-blocks-mirrored", "plasticity", 0.01),
+        ("shared-blocks-one-animal", "plasticity", 0.01),
+        ("shared-walk-replayed", "plasticity", 0.03),
+        ("points-over-13", "empowerment", 0.03),
+        ("opposite-strategies", "plasticity", 0.17),
+        ("psychophysics", "empowerment", 0.05),
+    ],
+)
+def test_a_known_rate_is_covered(name, measure, within):
+    design = DEVELOPMENT[name]
+    assert_near(measured(*design.make(0)).estimates[measure], design.truth()[measure], within)
+
+
+# From particle filters that know the learners' parameters, which take too long for a test.
+@pytest.mark.parametrize(("name", "truth"), [("iowa-identical", 1.063), ("two-step-identical", 0.102)])
+def test_a_learners_empowerment_is_covered(name, truth):
+    assert_near(measured(*DEVELOPMENT[name].make(0)).empowerment, truth, 0.02 + 0.06 * truth)
+
+
+@pytest.mark.parametrize("same_outcomes", [False, True])
+def test_real_learners_on_a_shared_schedule_are_found_in_full(same_outcomes):
+    found = measured(*schedules.reversal_learners(0, same_outcomes))
+    assert found.plasticity.low > 0.06
+    assert found.shares_a_schedule
+    assert "clustered by block" in methods_of(found)
+    assert "given what others did" not in methods_of(found)
+
+
+def test_long_subjects_who_are_fitted_alone_still_share_their_schedule():
+    found = measured(*schedules.shared_blocks(0, subjects=6, trials=5_500))
+    assert_near(found.plasticity, 0, 0.01)
+    assert "given what others did" in methods_of(found)
+    assert "follow a schedule" in str(found)
+
+
+def test_a_cue_sequence_that_all_subjects_share_keeps_its_influence():
+    rng = np.random.default_rng(0)
+    cue, (who, _) = np.tile(rng.integers(2, size=200), 30), np.indices((30, 200))
+    table = {"a": cue ^ (rng.random(6_000) < 0.1), "o": rng.integers(2, size=6_000), "cue": cue, "id": who.ravel()}
+    assert_near(orexis.measure(table, "a", "o", cue="cue", subject="id", control=False).plasticity, COPY, 0.04)
+
+
+def test_a_minority_reads_as_it_should_without_being_named():
+    values = []
+    for seed in range(12):
+        table = table_of(DESIGNS["sticky minority"], seed)
+        found = orexis.measure(table, "choice", "reward", subject="subject", control=False)
+        values += [each.raw["plasticity"] for each in found.subjects[:10]]
+    assert np.mean(values) == pytest.approx(DESIGNS["sticky minority"].mean_plasticity, abs=0.009)
+
+
+def test_a_forced_step_may_act_on_a_later_one():
+    rng = np.random.default_rng(0)
+    a, o = rng.integers(2, size=(2, 2_000))
+    a[1::2], o[1::2] = o[::2], a[::2] ^ (rng.random(1_000) < 0.1)
+    found = orexis.measure({"a": a, "o": o, "f": np.arange(2_000) % 2 == 0}, "a", "o", forced="f", control=False)
+    assert_near(found.empowerment, 1 - entropy([0.1, 0.9], base=2), 0.06)
+
+
+def test_near_replicates_tell_misfit_from_noise():
+    rng = np.random.default_rng(0)
+    inputs, noise = rng.uniform(size=(1, 4_000)), rng.normal(size=4_000)
+    pairs, misfit = near_replicates(inputs), rng.normal(size=100)[(100 * inputs[0]).astype(int)]
+    assert misfit_of_amounts(noise, pairs) < 0.05
+    assert misfit_of_amounts(noise + misfit, pairs) == pytest.approx(np.log(1 + misfit.var()) / 2, abs=0.08)
+
+
+def test_blocks_add_what_a_two_way_sandwich_adds():
+    rng = np.random.default_rng(0)
+    subject, trial = (each.ravel() for each in np.indices((20, 120)))
+    block = (trial // 10).astype(np.int8)
+    gains = rng.normal(size=12)[block] + rng.normal(size=20)[subject] + rng.normal(size=len(block))
+    errors = pd.Series(gains - gains.mean()) / len(gains)
+    errors -= errors.groupby(subject).transform("mean")
+    by_block, by_cell = ((errors.groupby(by).sum() ** 2).sum() for by in (block, [subject, block]))
+    assert variance_between_blocks(gains, subject, block) == pytest.approx(((by_block - by_cell) * 12 / 11, 11))

@@ -117,4 +117,4 @@ def test_a_difference_is_not_significant_in_a_rate_that_is_nowhere_found(sign):
     assert test.no_surer_than(0.01) == test
     doubted = test.no_surer_than(0.6)
     assert doubted.p_value == 0.6
-    assert sorted([doubted.estimate.low, doubted.estimate.high], key=abs) == pytest.approx([0, sign * 0.003])
+    assert (doubted.estimate.low, doubted.estimate.high) == pytest.approx((-0.003, 0.003))

@@ -19,6 +19,7 @@ from orexis.information.tape import Fit
 
 PRIOR_PRECISION, _CONSTANT_PRECISION = 0.5, 0.01  # of a weight on a standardised feature, and on the constant
 _OWN_PRECISION = 0.2  # of a unit's deviation, at most, when it is scored
+_WORTH_A_CALL = 20_000  # products for each unit, from which BLAS beats a loop
 _MOST_HALVINGS = 12
 _LEAST_LOGIT = -80.0  # below which the odds against would overflow
 
@@ -46,8 +47,12 @@ class Answers:
     def sums(self, left: Rows, right: Rows) -> Floats:
         """Of each row of `left` times each row of `right`, by unit."""
         out = np.empty((len(self.sizes), len(left), len(right)), right.dtype)
-        if len(left):
-            _fill_sums(left.astype(right.dtype, copy=False), right, self.borders, out)
+        left = left.astype(right.dtype, copy=False)
+        if len(left) > 1 and left.size * len(right) > _WORTH_A_CALL * len(out):
+            for unit, (first, end) in enumerate(pairwise(self.borders.tolist())):
+                np.matmul(left[:, first:end], right[:, first:end].T, out=out[unit])
+        elif len(left):
+            _fill_sums(left, right, self.borders, out)
         return out
 
     def scores(self, errors: Rows, variance: Rows, features: Rows) -> Floats:

@@ -86,17 +86,18 @@ class Pool:
         """That which reads a shared schedule too, if there is one."""
         return self.past_level + bool(len(self.actions.expected))
 
-    def action_term(self, with_checks: bool) -> Term:
+    def action_term(self, with_checks: bool, moves_cues: bool = False) -> Term:
         """Each action: from earlier actions, then cues, and then observations.
 
-        The levels for the checks add a shared schedule, and then what is observed after the action.
+        The levels for the checks add a shared schedule, and then what is observed after the action. That includes
+        later cues only if the action `moves_cues`.
         """
         seen, top = self.observations.role, self.past_level
         channels = [*self._cue_channels(1), *_channels(seen, 1, top)]
         if not with_checks:
             return Term(self.actions.role, channels, is_chosen=True)
         channels += _future(seen, -int(self.simultaneous), self.schedule_level + 1)
-        channels += _future(self.cues, -1, self.schedule_level + 1) if self.cues else []
+        channels += _future(self.cues, -1, self.schedule_level + 1) if self.cues and moves_cues else []
         return Term(self.actions.role, channels, [Covariate(top + 1, self.actions.expected)], is_chosen=True)
 
     def outcome_term(self, with_checks: bool) -> Term:

@@ -50,14 +50,14 @@ class _Fits:
         self._did, self._saw, self._past = pool.actions, pool.observations, pool.past_level
         # A number's finer digits can carry more than its levels show, so what it passes on can't be counted from it.
         self._checks_plasticity = pool.simultaneous or all(each.values is None for each in self._saw.role.parts)
+        self._cues = self._fit(self._saw, pool.cue_term())
         terms = [
-            (self._did, pool.action_term(with_checks=True)),
+            (self._did, pool.action_term(with_checks=True, moves_cues=self._cues.gain(0, 1).total > _CONVINCING)),
             (self._saw, pool.outcome_term(with_checks=self._checks_plasticity)),
-            (self._saw, pool.cue_term()),
         ]
         fitted: list[Predictions] = []
         share(lambda each: self._fit(*each), terms, threads, fitted.append)
-        self._actions, self._outcomes, self._cues = fitted
+        self._actions, self._outcomes = fitted
         self._to_observations = self._outcomes.gain(0, 1).plus(self._cues.gain(0, 1))
         # A schedule confounds the rates only if it reaches the actions by some way other than what the subject saw.
         self._from_schedule = self._actions.loss(self._past) - self._actions.loss(pool.schedule_level)

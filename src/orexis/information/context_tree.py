@@ -39,7 +39,7 @@ def fit_trees(
     With `places` in a schedule, a step is held out together with all those in its place.
     """
     count, roots, length = len(scored), len(borders) - 1, streams.shape[1]
-    nodes, steps = np.empty(2 * count, _NODE), scored.astype(np.uint32)  # at most a leaf for each step
+    nodes, steps = np.empty(2 * count + roots, _NODE), scored.astype(np.uint32)  # at most a leaf for each step
     for name, first in {"start": borders[:-1], "end": borders[1:], "depth": 0, "next": np.arange(roots) - 1}.items():
         nodes[:roots][name] = first
     spare, tally = np.empty((2, count), np.uint32), np.zeros((2, int(streams.max()) + 3), np.uint32)

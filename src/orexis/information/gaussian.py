@@ -23,6 +23,7 @@ _FEWEST_STEPS = 30
 _FEWEST_STEPS_ALONE = 100
 _MOST_FEATURES = 64
 _STRETCH = 1.5  # of a log size, to undo the flattening by what is added inside its logarithm
+_MOST_LOG_SPREAD = 6.0
 _NEGLIGIBLE = 1e-9  # a share of a variance
 
 
@@ -146,9 +147,11 @@ def _spread(rows: StandardScores, errors: Floats, unit: Codes, ends: Sequence[in
     left = left if taken else sizes - sizes.mean()
     counts, totals = np.bincount(unit), np.bincount(unit, left)
     # Each unit's mean over its other steps, shrunk as far as the units are alike.
-    between = max(float(totals @ totals - left @ left) / float(counts @ (counts - 1)), 0) if unit[-1] else 0.0
+    between = max(float(totals @ totals - left @ left) / max(float(counts @ (counts - 1)), 1), 0) if unit[-1] else 0.0
     own = (totals[unit] - left) * between / (left.var() + 1e-12 + (counts[unit] - 1) * between)
-    return np.exp(_STRETCH * (sizes - left + own - sizes.mean())), len(taken)
+    return np.exp(np.clip(_STRETCH * (sizes - left + own - sizes.mean()), -_MOST_LOG_SPREAD, _MOST_LOG_SPREAD)), len(
+        taken
+    )
 
 
 def _forward(

@@ -48,7 +48,7 @@ class Influence(NamedTuple):
 
     def without_traits(self, surviving: Gain, sources: Sequence[Series], timeline: Timeline) -> "Influence":
         """`surviving` is the gain from the sources once they are shuffled within sessions. The least has none of it."""
-        if surviving.total <= 0:
+        if surviving.total <= 0 or not sources:
             return self._noting(SHUFFLED)
         share = share_of_traits(self.best, surviving, sources, timeline)
         best, least = (self.best._replace(by_row=self.best.by_row - each * surviving.by_row) for each in (share, 1))

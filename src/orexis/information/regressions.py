@@ -93,7 +93,7 @@ def _climb(answers: Answers, offers: Offers, levels: int, habits: Rows | None = 
         fits.append(
             logistic.held_out(logistic.unshrunk(best, answers, habits, sources), answers) if is_better else fits[-1]
         )
-        model, below = grown, [*below, offer]
+        model, below = grown, [*below, offer] if len(offer) else below
     return _Climb(fits[0], fits[1:], promises, standardised)
 
 

@@ -26,6 +26,14 @@ def test_without_skewness_the_tests_are_students_and_welchs():
         assert (estimate.low, estimate.high, p_value) == pytest.approx((*expected.confidence_interval(), expected[1]))
 
 
+def test_a_variance_is_never_taken_as_less_than_the_noise():
+    first, second, _ = map(symmetric, SKEWED)
+    noise = 4 * first.var(ddof=1), second.var(ddof=1) / 4
+    spreads = (first.mean(), np.sqrt(noise[0]), len(first), second.mean(), second.std(ddof=1), len(second))
+    expected = stats.ttest_ind_from_stats(*spreads, equal_var=False)
+    assert significance.welch_test(first, second, noise=noise)[1] == pytest.approx(expected.pvalue)
+
+
 def test_skewness_lengthens_one_side_by_the_cornish_fisher_term():
     values = SKEWED[1]
     estimate, _ = significance.paired_test(values)

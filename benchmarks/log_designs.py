@@ -12,10 +12,11 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
-from designs import DEVELOPMENT
+from designs import DEVELOPMENT, HELD_OUT
 
 import orexis
 
+DESIGNS = DEVELOPMENT | HELD_OUT
 MOST_FALSE_POSITIVES, LEAST_COVERAGE, LEAST_POWER = 0.08, 0.9, 0.9
 HEADER = ("design", "measure", "truth", "estimate", "low", "high", "p<0.05", "covered", "s/run", "")
 ROW = "{:26} {:18} {:>7} {:>8} {:>7} {:>7} {:>7} {:>7} {:>6}  {}"
@@ -23,7 +24,7 @@ ROW = "{:26} {:18} {:>7} {:>8} {:>7} {:>7} {:>7} {:>7} {:>6}  {}"
 
 def run(name, seed):
     """Each measure's value, limits and p-value; and the seconds that measuring took."""
-    table, roles = DEVELOPMENT[name].make(seed)
+    table, roles = DESIGNS[name].make(seed)
     started = time.perf_counter()
     found = orexis.measure(table, **roles, workers=1, control=False)
     seconds = time.perf_counter() - started
@@ -46,7 +47,7 @@ def judge(truth, runs):
 
 def report(pool, name, seeds):
     """Prints a design's rows, and gives the number that fail."""
-    design, failures = DEVELOPMENT[name], 0
+    design, failures = DESIGNS[name], 0
     truths = design.truth() | dict.fromkeys(design.must_find)
     runs, seconds = zip(*pool.map(partial(run, name), seeds), strict=True)
     typical_seconds = f"{np.median(seconds):.2f}"  # a median, since each process's first run loads compiled code
@@ -60,16 +61,18 @@ def report(pool, name, seeds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="NAME_SUBSTRING", help="run the designs whose names hold any")
+    parser.add_argument("--held-out", action="store_true", help="run the designs that the estimator was not tuned on")
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--processes", type=int, default=2)
     args = parser.parse_args()
     if args.runs < 1 or args.processes < 1 or args.first_seed < 0:
         parser.error("--runs and --processes must be at least 1, and --first-seed at least 0")
+    designs = HELD_OUT if args.held_out else DEVELOPMENT
     for part in args.parts:
-        if not any(part in name for name in DEVELOPMENT):
-            parser.error(f"no design's name holds {part!r}. They are: {', '.join(DEVELOPMENT)}")
-    names = [name for name in DEVELOPMENT if not args.parts or any(part in name for part in args.parts)]
+        if not any(part in name for name in designs):
+            parser.error(f"no design's name holds {part!r}. They are: {', '.join(designs)}")
+    names = [name for name in designs if not args.parts or any(part in name for part in args.parts)]
     seeds = range(args.first_seed, args.first_seed + args.runs)
     print(ROW.format(*HEADER).rstrip(), flush=True)
     with ProcessPoolExecutor(args.processes, multiprocessing.get_context("spawn")) as pool:

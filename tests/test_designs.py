@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from comparison_levels import DESIGNS, table_of
-from designs import DEVELOPMENT, schedules
+from designs import DEVELOPMENT, HELD_OUT, schedules
 from scipy.stats import entropy
-from test_measure import COPY, assert_near
+from test_measure import COPY, assert_near, measure, noisy_copy
 
 import orexis
 from orexis.information.lack_of_fit import misfit_of_amounts, near_replicates
@@ -19,7 +19,7 @@ def measured(table, roles):
 
 
 @pytest.mark.parametrize(
-    ("name", "measure", "within"),
+    ("name", "rate", "within"),
     [
         ("cartpole-rule", "empowerment", 0.02),
         ("cartpole-flips", "empowerment", 0.04),
@@ -42,9 +42,9 @@ def measured(table, roles):
         ("psychophysics", "empowerment", 0.05),
     ],
 )
-def test_a_known_rate_is_covered(name, measure, within):
+def test_a_known_rate_is_covered(name, rate, within):
     design = DEVELOPMENT[name]
-    assert_near(measured(*design.make(0)).estimates[measure], design.truth()[measure], within)
+    assert_near(measured(*design.make(0)).estimates[rate], design.truth()[rate], within)
 
 
 # From particle filters that know the learners' parameters, which take too long for a test.
@@ -60,6 +60,11 @@ def test_real_learners_on_a_shared_schedule_are_found_in_full(same_outcomes):
     assert found.shares_a_schedule
     assert "clustered by block" in methods_of(found)
     assert "given what others did" not in methods_of(found)
+
+
+def test_a_large_gain_counts_though_the_evidence_has_not_yet_paid_for_it():
+    design = HELD_OUT["cliff-slippery"]
+    assert 0.03 < measured(*design.make(0)).empowerment.low < 0.19
 
 
 def test_long_subjects_who_are_fitted_alone_still_share_their_schedule():
@@ -91,6 +96,44 @@ def test_a_forced_step_may_act_on_a_later_one():
     a[1::2], o[1::2] = o[::2], a[::2] ^ (rng.random(1_000) < 0.1)
     found = orexis.measure({"a": a, "o": o, "f": np.arange(2_000) % 2 == 0}, "a", "o", forced="f", control=False)
     assert_near(found.empowerment, 1 - entropy([0.1, 0.9], base=2), 0.06)
+
+
+@pytest.mark.parametrize("seed", [3, 5, 8, 18])
+def test_a_list_that_all_subjects_see_is_not_taken_for_a_cycle(seed):
+    rng = np.random.default_rng(seed)
+    o = np.tile(rng.integers(2, size=200), 20)
+    found = measure(np.roll(o, 1) ^ (rng.random(4_000) < 0.1), o, subject=np.arange(4_000) // 200)
+    assert found.plasticity.value == pytest.approx(COPY, abs=0.06)
+
+
+def test_a_smooth_wave_in_both_streams_is_not_influence():
+    t = np.arange(4_000) % 400
+    a, o = np.sin(t / 9) + np.random.default_rng(0).normal(0, 0.3, 4_000), np.sin(t / 9) + np.sin(t / 3.7) / 2
+    assert_near(measure(a, o, subject=np.arange(4_000) // 400).plasticity, 0, 0.005)
+
+
+def test_a_controller_with_an_integral_has_no_empowerment():
+    rng, (a, o) = np.random.default_rng(0), np.zeros((2, 4_000))
+    for t in range(1, 4_000):
+        a[t] = o[t - 1] + 0.1 * o[:t].sum() < 0
+        o[t] = 0.9 * o[t - 1] + a[t] - 0.5 + rng.normal(0, 0.3)
+    assert_near(measure(a, o).empowerment, 0, 0.03)
+
+
+def test_a_number_acts_at_a_long_lag():
+    o, noise = np.random.default_rng(0).normal(size=(2, 4_000))
+    assert_near(measure(np.roll(o, 40) + noise, o).plasticity, 0.5, 0.05)
+
+
+def test_a_step_may_hold_more_combinations_than_an_integer():
+    o = np.random.default_rng(0).normal(size=(600, 12))
+    assert measure(np.roll(o[:, 3] > 0, 1), o).plasticity.value > 0.9
+
+
+def test_subjects_with_nothing_to_score_leave_the_others_measured():
+    a, o = noisy_copy(60, 1)
+    found = measure(a, o, subject=np.maximum(np.arange(60) - 19, 0))
+    assert (found.too_short, found.subjects[0].is_in_mean) == (40, True)
 
 
 def test_near_replicates_tell_misfit_from_noise():

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
@@ -16,7 +15,7 @@ few_examples = settings(max_examples=12)
 
 
 def learners(seed, payoffs, subjects=6, trials=80):
-    """Each tends to stay after a high payoff. `payoffs(rng, shape)` draws them, and the second arm's are turned round."""
+    """Each tends to stay after a high payoff. `payoffs(rng, shape)` draws them, and one arm pays more."""
     rng = np.random.default_rng(seed)
     drawn, a = payoffs(rng, (2, subjects, trials)), np.zeros((subjects, trials), int)
     o, eagerness = np.zeros(a.shape), rng.uniform(0.5, 3, subjects) / drawn.std()

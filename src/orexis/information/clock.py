@@ -78,7 +78,7 @@ def _fill_squares(totals: Floats, counts: Codes, periods: Codes, out: Floats) ->
 
 
 def _in_any_phase(amounts: Floats, periods: Codes) -> Floats:
-    """By period, how far the autocorrelation stands above its mean over one cycle around it, and again at its double."""
+    """By period, how far the autocorrelation there and at its double stands above that of the cycle around it."""
     lags = np.arange(1, 2 * periods[-1] + 1)
     correlations = np.array([1.0, *(amounts[lag:] @ amounts[:-lag] / (amounts @ amounts + 1e-9) for lag in lags)])
     z = np.zeros(len(periods))

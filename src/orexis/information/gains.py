@@ -11,6 +11,7 @@ from orexis.core.threads import share
 from orexis.information.jobs import CheckIn
 from orexis.information.nonlinear import Nonlinear, nonlinear_forecasts
 from orexis.information.predictors import Average, log_losses, predict
+from orexis.information.questions import questions_about
 from orexis.information.roles import MOST_LIKELY_NAMES, Role
 from orexis.information.series import Codes, Floats, Series
 from orexis.information.tape import Channel, Covariate, Tape, Timeline
@@ -94,9 +95,14 @@ class Predictions:
             total = total.plus(Gain(timeline.by_row(gains), doubt, own + learning / 2, common + learning / 2, excess))
         # Features were chosen on the steps that score them. The evidence pays for that luck, and a Bayes factor of 20
         # comes by chance under one time in 20.
-        if evidence < math.log(20) and not any(x.is_future for x in self.channels if x.level == upper):
-            return total._replace(excess=np.maximum(timeline.totals(total.by_row[timeline.scored]), 0))
-        return total
+        is_reverse = any(each.is_future for each in self.channels if each.level == upper)
+        return total if evidence > math.log(20) or is_reverse else total._replace(excess=self._luck(total))
+
+    def _luck(self, gain: Gain) -> Floats:
+        """By unit, what choosing features may have gained: all of it, up to a feature's price for each question."""
+        totals = np.maximum(self.timeline.totals(gain.by_row[self.timeline.scored]), 0)
+        most = sum(len(questions_about(part.target)) for part in self.parts) * _price(self.timeline.sizes.sum())
+        return np.asarray(totals * min(most / max(gain.total, 1e-9), 1))
 
     def loss(self, level: int) -> float:
         return sum(float(part.losses(level, self.timeline).sum()) for part in self.parts)
@@ -160,7 +166,7 @@ def _shortfalls(part: _Part, sources: Sequence[Series], gains: Floats, steps: Co
 
     def missed(steps: Codes, gain: Floats, repeats: float = 1) -> Floats:
         # A feature is taken only if it earns its price, and each weight of the simplest model costs half a nat.
-        price = repeats * (_LOG_CHOICE + np.log(np.maximum(steps, 1)) / 2)
+        price = repeats * _price(steps)
         # Features that learn each symbol's effect as they go pay Rissanen's redundancy, which the evidence omits.
         redundancy = np.clip(gain / 2, 0, (symbols - 2) * np.log1p(steps / symbols))
         return np.asarray(price + weights / 2 + redundancy)
@@ -170,6 +176,11 @@ def _shortfalls(part: _Part, sources: Sequence[Series], gains: Floats, steps: Co
     shared = (missed(steps.sum(), gains.sum(), part.repeats) + unseen_differences) * steps / steps.sum()
     # Akaike's correction for a unit's own weight is itself off by Hurvich and Tsai's term.
     return missed(steps, gains), shared + 2 / np.maximum(steps, 2)
+
+
+def _price(steps: Codes) -> Floats:
+    """What the evidence charges for a feature: for choosing it, and for fitting its weight."""
+    return np.asarray(_LOG_CHOICE + np.log(np.maximum(steps, 1)) / 2)
 
 
 def _difficulty(series: Series) -> int:

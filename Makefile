@@ -25,6 +25,8 @@ benchmark: .venv/.benchmarks
 	$(BIN)/python benchmarks/capacity_speed.py
 	$(BIN)/python benchmarks/path_speed.py
 	$(BIN)/python benchmarks/log_accuracy.py
+	$(BIN)/python benchmarks/log_designs.py
+	$(BIN)/python benchmarks/log_designs.py --held-out
 	$(BIN)/python benchmarks/comparison_calibration.py
 	$(BIN)/python benchmarks/comparison_levels.py
 	$(BIN)/python benchmarks/log_speed.py

@@ -67,6 +67,11 @@ def test_a_large_gain_counts_though_the_evidence_has_not_yet_paid_for_it():
     assert 0.03 < measured(*design.make(0)).empowerment.low < 0.19
 
 
+def test_many_short_learners_do_not_foretell_their_own_steps_through_the_others():
+    table, roles = schedules.reversal_learners(0, same_outcomes=False, subjects=800, trials=20)
+    assert "given what others did" not in methods_of(measured(table, roles))
+
+
 def test_long_subjects_who_are_fitted_alone_still_share_their_schedule():
     found = measured(*schedules.shared_blocks(0, subjects=6, trials=5_500))
     assert_near(found.plasticity, 0, 0.01)

@@ -80,11 +80,13 @@ def _fill_squares(totals: Floats, counts: Codes, periods: Codes, out: Floats) ->
 def _in_any_phase(amounts: Floats, periods: Codes) -> Floats:
     """By period, how far the autocorrelation there and at its double stands above that of the cycle around it."""
     lags = np.arange(1, 2 * periods[-1] + 1)
-    correlations = np.array([1.0, *(amounts[lag:] @ amounts[:-lag] / (amounts @ amounts + 1e-9) for lag in lags)])
-    z = np.zeros(len(periods))
-    for i, period in enumerate(periods):
-        around = correlations[period - period // 2 : period + period // 2 + 1].mean()
-        scatter = np.std(correlations[1:-period] - correlations[1 + period :]) / np.sqrt(2)  # which a cycle cancels in
-        peak = min(correlations[period], 2 * correlations[2 * period]) - around
-        z[i] = peak / max(scatter, 1 / np.sqrt(len(amounts)))
-    return z
+    correlations = np.array([amounts[lag:] @ amounts[:-lag] for lag in lags]) / (amounts @ amounts + 1e-9)
+    correlations, apart = np.append(1.0, correlations), np.c_[periods]
+    is_around = abs(np.append(0, lags) - apart) <= apart // 2
+    peaks = np.minimum(correlations[periods], 2 * correlations[2 * periods]) - is_around @ correlations / is_around.sum(
+        1
+    )
+    # A cycle cancels in the difference between lags that are one period apart, which leaves the scatter.
+    differences = correlations[lags] - correlations[np.minimum(lags + apart, lags[-1])]
+    scatter = np.std(differences, axis=1, where=lags + apart <= lags[-1]) / np.sqrt(2)
+    return np.asarray(peaks / np.maximum(scatter, 1 / np.sqrt(len(amounts))))

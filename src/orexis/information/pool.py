@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from orexis.core.numbering import Indices
 from orexis.information.gains import Term
 from orexis.information.roles import Role, alphabet_of, role_of
-from orexis.information.schedule import Schedule, with_neighbours
+from orexis.information.schedule import Schedule
 from orexis.information.series import Floats
 from orexis.information.standard_scores import Rows
 from orexis.information.tape import SHORTEST_SCHEDULE, Channel, Covariate, Timeline
@@ -63,7 +63,7 @@ class Pool:
             borders = np.searchsorted(unit[scored], np.arange(unit[-1] + 2))
             timeline = Timeline(opens, step, (rows - first) / (end - first), scored, borders, unit, may_share)
             most = math.log(alphabet_of(stream[rows]) or 1) * (in_scored_session & ~stream.gaps[rows])
-            others = np.zeros((0, len(rows)), np.float32) if expected is None else with_neighbours(expected[:, rows])
+            others = np.zeros((0, len(rows)), np.float32) if expected is None else expected[:, rows]
             return Side(role_of(log, stream, rows), timeline, others, most * ~is_chosen, most * ~is_scored)
 
         has_cue = log.cue is not None

@@ -32,9 +32,11 @@ class PoolRates(NamedTuple):
     checks: frozenset[str]  # those that were made
 
 
-def pool_rates(pool: Pool, threads: int, check_in: CheckIn) -> dict[str, PoolRates]:
-    """By the name of a measure or of one of its parts."""
-    fits = _Fits(pool, threads, check_in)
+def pool_rates(pool: Pool, is_control: bool, threads: int, check_in: CheckIn) -> dict[str, PoolRates]:
+    """By the name of a measure or of one of its parts. A control seldom has a gain to check, so that is seen first."""
+    fits = _Fits(pool, not is_control, threads, check_in)
+    if is_control and fits.found_a_gain:
+        fits = _Fits(pool, True, threads, check_in)
     from_cues, from_outcomes, empowerment = fits.cue_plasticity(), fits.outcome_plasticity(), fits.empowerment()
     influences = [(from_cues.plus(from_outcomes), pool.actions), (empowerment, pool.observations)]
     influences += [] if pool.cues is None else [(from_cues, pool.actions), (from_outcomes, pool.actions)]
@@ -45,15 +47,15 @@ def pool_rates(pool: Pool, threads: int, check_in: CheckIn) -> dict[str, PoolRat
 class _Fits:
     """The predictors of a pool's actions, outcomes and cues."""
 
-    def __init__(self, pool: Pool, threads: int, check_in: CheckIn) -> None:
+    def __init__(self, pool: Pool, with_checks: bool, threads: int, check_in: CheckIn) -> None:
         self._pool, self._threads, self._check_in = pool, threads, check_in
         self._did, self._saw, self._past = pool.actions, pool.observations, pool.past_level
         # A number's finer digits can carry more than its levels show, so what it passes on can't be counted from it.
         self._checks_plasticity = pool.simultaneous or all(each.values is None for each in self._saw.role.parts)
         self._cues = self._fit(self._saw, pool.cue_term())
         terms = [
-            (self._did, pool.action_term(with_checks=True, moves_cues=self._cues.gain(0, 1).total > _CONVINCING)),
-            (self._saw, pool.outcome_term(with_checks=self._checks_plasticity)),
+            (self._did, pool.action_term(with_checks, moves_cues=self._cues.gain(0, 1).total > _CONVINCING)),
+            (self._saw, pool.outcome_term(with_checks and self._checks_plasticity)),
         ]
         fitted: list[Predictions] = []
         share(lambda each: self._fit(*each), terms, threads, fitted.append)
@@ -64,6 +66,10 @@ class _Fits:
         self._is_confounded = self._from_schedule > max(
             _CONVINCING, _WORTH_HEEDING * self._actions.gain(self._past - 1, self._past).total
         )
+
+    @property
+    def found_a_gain(self) -> bool:
+        return max(self._actions.gain(0, self._past).total, self._to_observations.total) > _CONVINCING
 
     @property
     def used_networks(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp, softmax, xlogy
+from scipy.special import softmax, xlogy
 
 from orexis.information.context_tree import fit_trees
 from orexis.information.contexts import Contexts
@@ -97,7 +97,7 @@ def _average(fits: Sequence[Fit], timeline: Timeline) -> Average:
     doubt = (weights * (totals - (weights * totals).sum(axis=0)) ** 2).sum(axis=0)
     complexity = (weights * np.where(weights > 0, totals - evidence, 0)).sum(axis=0)
     # One predictor may serve all the units, or each may draw its own from them.
-    overall = max(evidence.sum(axis=1).max(), logsumexp(evidence, axis=0, b=1 / len(fits)).sum())
+    overall = max(evidence.sum(axis=1).max(), (np.logaddexp.reduce(evidence) - np.log(len(fits))).sum())
     return Average(np.asarray(gains), doubt, complexity, float(overall))
 
 

@@ -121,7 +121,8 @@ def _by_mean(table: Rows, present: Rows) -> _Forecast:
     starts = np.flatnonzero(np.diff(_blocks(np.arange(table.shape[2])), prepend=-1))
     agreement = np.add.reduceat((others * table).sum(axis=0), starts, axis=1)
     # Each pair of units is counted twice.
-    return _Forecast(others, float(agreement.sum() / np.sqrt(2 * (agreement**2).sum() + 1e-12)))
+    z = float(agreement.sum() / np.sqrt(2 * (agreement**2).sum() + 1e-12))
+    return _Forecast(_with_neighbours(others) if z > _CONVINCING else others, z)
 
 
 def _by_factors(table: Rows, present: Rows) -> _Forecast:
@@ -138,12 +139,17 @@ def _by_factors(table: Rows, present: Rows) -> _Forecast:
     lead = np.vstack(leads)
     z = lead.mean(axis=0) / (lead.std(axis=0, ddof=1) + 1e-9) * np.sqrt(len(lead))
 
-    expected = np.zeros_like(table)
+    if z.max() <= _CONVINCING:
+        return _Forecast(table[:0], float(z.max()))
+    # The table is centred on each unit's whole log, and would tell of its later steps. Its earlier ones serve instead.
+    before = _sums_before(present)
+    own = (table - _sums_before(table) / np.maximum(before, 1)) * present * (before > 0)
+    expected = np.zeros((3 * len(table), *present.shape), np.float32)
     for held_out, each in zip(folds, factors, strict=True):
         for factor in each[z > _CONVINCING, :, np.newaxis]:
-            products, squares = (factor * table[:, held_out]).sum(axis=0), (factor**2).sum(axis=0) * present[held_out]
+            products, squares = (factor * own[:, held_out]).sum(axis=0), (factor**2).sum(axis=0) * present[held_out]
             prior = _PRIOR_STEPS * squares.mean() + 1e-9
-            expected[:, held_out] += factor * _sums_before(products) / (_sums_before(squares) + prior)
+            expected[:, held_out] += _with_neighbours(factor) * _sums_before(products) / (_sums_before(squares) + prior)
     return _Forecast(expected, float(z.max()))
 
 
@@ -183,11 +189,11 @@ def _by_row_of_log(log: Log, rows: Indices, layout: _Layout, forecasts: list[_Fo
     return Schedule(block, *streams)
 
 
-def with_neighbours(expected: Rows) -> Rows:
-    """Adds sums over 3 and 7 steps, since a schedule often holds for a while and one place's forecast is noisy."""
-    padded = np.pad(expected, [(0, 0), (3, 3)])
-    windows = np.lib.stride_tricks.sliding_window_view(padded, 7, axis=1)
-    return np.vstack([expected, windows[..., 2:5].sum(axis=-1), windows.sum(axis=-1)])
+def _with_neighbours(expected: Rows) -> Rows:
+    """Adds sums over 3 and 7 places, since a schedule often holds for a while and one place's forecast is noisy."""
+    padded, places = np.pad(expected, [(0, 0), (0, 0), (3, 3)]), expected.shape[-1]
+    shifted = [padded[..., first : first + places] for first in range(7)]
+    return np.concatenate([expected, np.sum(shifted[2:5], axis=0), np.sum(shifted, axis=0)])
 
 
 def variance_between_blocks(gains: Floats, subject: Codes, block: Codes) -> tuple[float, float]:

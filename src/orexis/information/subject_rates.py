@@ -46,7 +46,12 @@ class _Spans(NamedTuple):
 
 
 def subject_rates(
-    log: Log, simultaneous: bool, workers: Workers, advance: Callable[[float], None], among: Mask | None = None
+    log: Log,
+    simultaneous: bool,
+    workers: Workers,
+    advance: Callable[[float], None],
+    among: Mask | None = None,
+    is_control: bool = False,
 ) -> SubjectRates:
     """Only rows `among` those given are scored. `advance` is told the share of the work just finished."""
     spans, columns = log.spans()[subjects_in_order(log)], columns_in(log)
@@ -54,7 +59,8 @@ def subject_rates(
         schedule = shared_schedule(log, _Spans(*spans.T).rows())
     if among is not None:
         spans = spans[[among[first:end].any() for first, end in spans]]
-    pools, threads = list(_pools(spans, _MOST_CELLS // columns)), 1
+    # The largest go first, so that no thread is left with one at the end.
+    pools, threads = sorted(_pools(spans, _MOST_CELLS // columns), key=lambda each: (each.first - each.end).sum()), 1
     if workers.executor is None and columns > len(pools):  # then threads take a column each, and not a pool each
         threads, workers = workers.count, Workers(1)
     names = [*MEASURES, *(CUE_PARTS if log.cue is not None else ())]
@@ -64,7 +70,7 @@ def subject_rates(
     checks: set[str] = set()
 
     def prepare(pool: _Spans) -> Work[dict[str, PoolRates]]:
-        return partial(pool_rates, Pool.of(log, pool.rows(), among, simultaneous, schedule), threads)
+        return partial(pool_rates, Pool.of(log, pool.rows(), among, simultaneous, schedule), is_control, threads)
 
     shares = iter([(end - first).sum() / np.diff(spans).sum() for first, end in pools])
 

@@ -62,10 +62,13 @@ class Estimator:
         advance: Callable[[float], None],
         limit: float,
         among: Mask | None = None,
+        is_control: bool = False,
     ) -> RateTable:
         """Only rows `among` those given are scored. No estimate passes `limit`."""
-        estimate = self._counted_rates if self.is_classical else subject_rates
-        found = estimate(log, simultaneous, workers, advance, among)
+        if self.is_classical:
+            found = self._counted_rates(log, simultaneous, workers, advance, among)
+        else:
+            found = subject_rates(log, simultaneous, workers, advance, among, is_control)
         return RateTable(found, log.subject.codes, limit, is_bounded=not self.is_classical)
 
     def _counted_rates(

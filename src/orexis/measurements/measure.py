@@ -64,11 +64,13 @@ def measure(
     parts = () if window is None else slicing.windows(log, window, within_sessions)
     design = _design(log, chosen, bool(simultaneous), bool(within_sessions))
 
-    def rates_in(part: Log, meter: Meter, share: float = 1.0, among: Mask | None = None) -> RateTable:
+    def rates_in(
+        part: Log, meter: Meter, share: float = 1.0, among: Mask | None = None, is_control: bool = False
+    ) -> RateTable:
         def advance(done: float) -> None:
             meter.advance(share * done)
 
-        return chosen.rates(part, design.simultaneous, hired_workers, advance, design.limit, among)
+        return chosen.rates(part, design.simultaneous, hired_workers, advance, design.limit, among, is_control)
 
     with hired(workers, executor, cluster) as hired_workers:
         measuring, rows_of = Meter(progress, "Measuring", 1), _rows_by_condition(log)
@@ -84,7 +86,9 @@ def measure(
             meter = meter or Meter(progress, "Measuring each window", 1)
             mean = rates_in(part, meter, part.rows / log.rows).mean()
             spans.append(Span(first=first, last=last, subjects=len(part.subject.labels), steps=len(part), **mean))
-        mismatched = rates_in(slicing.mismatched(log), Meter(progress, "Measuring the control", 1)) if control else None
+        mismatched = None
+        if control:
+            mismatched = rates_in(slicing.mismatched(log), Meter(progress, "Measuring the control", 1), is_control=True)
 
     whole = Sample(found, _steps(log))
     overall, groups, means = found.mean(), tuple(groups_of(log, whole, conditions)), tuple(conditions_of(conditions))

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from comparison_levels import DESIGNS, table_of
 from designs import DEVELOPMENT, HELD_OUT, schedules
+from sample_logs import learners
 from scipy.stats import entropy
 from test_measure import COPY, assert_near, measure, noisy_copy
 
@@ -70,6 +71,14 @@ def test_a_large_gain_counts_though_the_evidence_has_not_yet_paid_for_it():
 def test_many_short_learners_do_not_foretell_their_own_steps_through_the_others():
     table, roles = schedules.reversal_learners(0, same_outcomes=False, subjects=800, trials=20)
     assert "given what others did" not in methods_of(measured(table, roles))
+
+
+def test_short_subjects_keep_the_empowerment_that_their_steps_have_as_sessions():
+    table = learners(1_500, 20)
+    apart, together = (
+        orexis.measure(table, "choice", "reward", **{x: "id"}, control=False) for x in ("subject", "session")
+    )
+    assert apart.empowerment.value == pytest.approx(together.empowerment.value, abs=0.012)
 
 
 def test_long_subjects_who_are_fitted_alone_still_share_their_schedule():

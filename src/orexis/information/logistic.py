@@ -20,6 +20,7 @@ from orexis.information.tape import Fit
 PRIOR_PRECISION, _CONSTANT_PRECISION = 0.5, 0.01  # of a weight on a standardised feature, and on the constant
 _OWN_PRECISION = 0.2  # of a unit's deviation, at most, when it is scored
 _WORTH_A_CALL = 20_000  # products for each unit, from which BLAS beats a loop
+_LOOSENED = 10  # times the learned variance, that a short unit's deviations get
 _MOST_HALVINGS = 12
 _LEAST_LOGIT = -80.0  # below which the odds against would overflow
 
@@ -34,6 +35,7 @@ class Answers:
     places: Codes | None = None  # where each falls in a schedule that the units may share
     rivals: int = 1  # questions of its kind, any one of which may take a feature by luck
     units_are_subjects: bool = True
+    has_short_units: bool = False  # too short for Akaike's correction to hold for free weights
 
     @cached_property
     def sizes(self) -> Codes:
@@ -159,6 +161,9 @@ def unshrunk(model: Model, answers: Answers, habits: Rows | None, sources: Seque
     terms, units = model.terms, len(answers.sizes)
     if units == 1 or not answers.units_are_subjects:
         return model
+    if answers.has_short_units:
+        precisions = np.maximum(terms.precisions / _LOOSENED, np.minimum(terms.precisions, _OWN_PRECISION))
+        return newton(terms._replace(precisions=precisions), answers)._replace(evidence=model.evidence)
     spans = [slice(*each) for each in pairwise([*sources, len(terms.shared)]) if each[0] < each[1]]
     effects = [standardise(terms.weights[np.newaxis, each].astype(np.float32) @ terms.shared[each]) for each in spans]
     if not len(varying := np.vstack([terms.varying, *([] if habits is None else habits), *effects])):

@@ -43,7 +43,9 @@ def fit_regressions(tape: Tape, check_in: Callable[[], None]) -> list[list[Fit]]
         values = question.answers(tape.target)[tape.scored]
         asked = np.flatnonzero(~np.isnan(values))
         borders, where = np.searchsorted(asked, timeline.borders), None if places is None else places[asked]
-        answers = Answers(values[asked], borders, places=where, rivals=len(questions))
+        answers = Answers(
+            values[asked], borders, places=where, rivals=len(questions), has_short_units=timeline.has_short_units
+        )
         if min(answers.values.sum(), len(asked) - answers.values.sum()) < _FEWEST_OF_EACH_ANSWER:
             continue
         offer: Offers = partial(features, tape, question, asked)
@@ -62,7 +64,7 @@ def fit_regressions(tape: Tape, check_in: Callable[[], None]) -> list[list[Fit]]
 def _habits(tape: Tape, question: Question, asked: Codes, answers: Answers) -> Rows | None:
     """A leaning to one answer, and to repeating the last, if each of several units has the steps to show its own."""
     units, yes = len(answers.sizes), answers.values.sum()
-    if units == 1 or min(yes, len(asked) - yes) < _FEWEST_FOR_HABITS * units:
+    if units == 1 or answers.has_short_units or min(yes, len(asked) - yes) < _FEWEST_FOR_HABITS * units:
         return None
     return np.array([np.ones(len(asked)), question.signed(tape.target)[tape.scored[asked] - 1]], np.float32)
 

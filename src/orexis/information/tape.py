@@ -14,7 +14,7 @@ from orexis.logs.symbols import GAP
 
 LONGEST_LAG = 64
 _CHANCE_REPETITION = 1.5
-_TINY_UNIT = 12  # steps
+_TINY_UNIT, _SHORT_UNIT = 12, 40  # steps
 SHORTEST_SCHEDULE = 15  # steps a session; in shorter ones, what happens at each step is the behaviour itself
 _MOST_IN_FULL = 4  # channels; of more, only the last few steps are used
 
@@ -74,6 +74,10 @@ class Timeline:
     @property
     def has_tiny_units(self) -> bool:
         return len(self.scored) < _TINY_UNIT * len(self.sizes)
+
+    @property
+    def has_short_units(self) -> bool:
+        return len(self.scored) < _SHORT_UNIT * len(self.sizes)
 
     def totals(self, values: Floats) -> Floats:
         """By unit, from values by scored row."""

@@ -146,7 +146,7 @@ class Past:
         products = np.array([changes[lag:] @ moves[:-lag] for lag in lags])
         z = abs(products) / (np.linalg.norm(changes) * np.linalg.norm(moves[self._at]) + 1e-12) * np.sqrt(len(amounts))
         best = np.argsort(-z, kind="stable")[:2]
-        return stream[self._at - np.c_[lags[best[z[best] > _FAR_LAG_Z]]]].astype(np.float32)
+        return np.asarray(stream[self._at - np.c_[lags[best[z[best] > _FAR_LAG_Z]]]], np.float32)
 
     def _room(self, rows: int) -> Rows:
         return np.empty((rows, len(self._at)), np.float32)

@@ -22,7 +22,7 @@ from orexis.information.traits import share_of_traits
 REVERSED, OVERRULED, CAPPED, SHUFFLED, SCHEDULED = "reversed", "overruled", "capped", "shuffled", "scheduled"
 NETWORKS = "networks"
 
-_UNSEEN_SCHEDULE = 0.25  # what the others' steps are taken to miss of a schedule, as a share of what they show
+_UNSEEN_SCHEDULE = 0.5  # what the others' steps are taken to miss of a schedule, as a share of what they show
 _CONTRADICTS = 0.25  # the share of the forward reading that the reverse one must surely be under, to overrule it
 
 

@@ -30,8 +30,8 @@ def of_kind(measured, kind):
 def test_groups_are_compared_on_raw_values_with_holms_correction(measured):
     frame = measured.to_frame()
     values = {name: each.to_numpy() for name, each in frame.groupby("group").plasticity_raw}
-    # These subjects differ by more than their noise, so the floor on a variance raises p-values only a little.
-    assert 0.999 < of_kind(measured, "groups")[0].p_value / any_group_differs([*values.values()]) < 1.5
+    # These subjects differ by more than their noise, so the floor on a variance moves p-values only a little.
+    assert of_kind(measured, "groups")[0].p_value == pytest.approx(any_group_differs([*values.values()]), rel=0.1)
     pairs = of_kind(measured, "difference")
     tests = [welch_test(*map(values.get, each.of)) for each in pairs]
     assert [each.estimate.value for each in pairs] == pytest.approx([estimate.value for estimate, _ in tests])

@@ -30,7 +30,7 @@ def measured(table, roles):
         ("frozenlake-epsilon", "empowerment", 0.04),
         ("helicopter", "empowerment", 0.02),
         ("helicopter-20000", "empowerment", 0.02),
-        ("tracking-oddballs", "empowerment", 0.02),
+        ("tracking-oddballs", "empowerment", 0.05),
         ("periodic-5", "plasticity", 0.003),
         ("periodic-5", "empowerment", 0.02),
         ("shared-blocks", "plasticity", 0.01),

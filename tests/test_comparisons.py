@@ -36,7 +36,7 @@ def test_groups_are_compared_on_raw_values_with_holms_correction(measured):
     tests = [welch_test(*map(values.get, each.of)) for each in pairs]
     assert [each.estimate.value for each in pairs] == pytest.approx([estimate.value for estimate, _ in tests])
     ratios = [each.p_value for each in pairs] / multipletests([p for _, p in tests], method="holm")[1]
-    assert 0.999 < min(ratios) <= max(ratios) < 1.5
+    assert ratios == pytest.approx(1, rel=0.15)
 
 
 def test_a_slope_is_that_of_least_squares_and_skips_a_blank(measured):

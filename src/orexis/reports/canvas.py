@@ -13,9 +13,11 @@ from orexis.core.estimate import Estimate
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+GREY = "#868e96"
 MARKERS = ("o", "s")
 WIDTH = 7.6
 MOST_AS_VECTORS = 2_000  # points; a figure with more holds them as an image
+ROUND_STEPS = (1, 2, 5, 10)  # between ticks; 2.5 would add a digit to every label
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": f"cycler(color={COLOURS})",
     "axes.spines.right": False,
@@ -38,7 +40,7 @@ def draw_triangle(axes: Axes, bound: float, unit: str = "bits") -> None:
     """Shades where plasticity and empowerment can lie, given the `bound` on their sum, and names the axes."""
     if isinstance(bound, bool) or not (isinstance(bound, Real) and 0 <= float(bound) < np.inf):
         raise InputError(f"A triangle's bound is a number from 0, such as a profile's bound, not {bound!r}.")
-    axes.fill([0, bound, 0], [0, 0, bound], facecolor="#f1f3f5", edgecolor="#868e96", zorder=0)
+    axes.fill([0, bound, 0], [0, 0, bound], facecolor="#f1f3f5", edgecolor=GREY, zorder=0)
     axes.set(xlabel=f"Plasticity ({unit})", ylabel=f"Empowerment ({unit})")
 
 
@@ -67,14 +69,16 @@ def zoom(whole: Axes, zoomed: Axes, bound: float, right: float, top: float, left
 def zoom_to(whole: Axes, zoomed: Axes, bound: float, x: Any, y: Any) -> None:
     """As `zoom`, with each axis fitted to its own points."""
     (left, right), (bottom, top) = _around(x, bound), _around(y, bound)
-    zoom(whole, zoomed, bound, right, top, left, bottom)
+    outline = np.clip([right, top, left, bottom], -0.02 * bound, 1.01 * bound)  # within the whole panel
+    zoom(whole, zoomed, bound, *outline)
     zoomed.set(xlim=(left, right), ylim=(bottom, top))
+    zoomed.locator_params(nbins=5, steps=ROUND_STEPS)
 
 
 def _around(values: Any, bound: float) -> tuple[float, float]:
     low, high = float(np.min(values)), float(np.max(values))
     margin = 0.08 * (high - low) or 0.01 * bound
-    return max(low - margin, -0.02 * bound), min(high + margin, 1.01 * max(bound, high))
+    return low - margin, high + margin
 
 
 def dots(count: int, **changes: Any) -> dict[str, Any]:

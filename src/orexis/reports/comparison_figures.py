@@ -1,7 +1,8 @@
 """The pictures of a log's groups, conditions and fitted curves. Each has a panel for each measure."""
 
+import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,7 +14,7 @@ from orexis.information.pool_rates import MEASURES
 from orexis.measurements.entries import Group, Subject
 from orexis.measurements.result import Measurement, named
 from orexis.measurements.trends import FittedCurve
-from orexis.reports.canvas import COLOURS, MOST_AS_VECTORS, WIDTH, columns, dots
+from orexis.reports.canvas import COLOURS, GREY, MOST_AS_VECTORS, ROUND_STEPS, WIDTH, columns, dots
 from orexis.reports.page import fitted
 
 MOST_GROUPS = 24
@@ -27,12 +28,15 @@ def by_group(measured: Measurement) -> Figure:
     shown = [each for each in measured.subjects if each.is_in_mean and each.group in place]
     jitter = uniform(draw(np.zeros(1, np.uint64), np.arange(len(shown), dtype=np.uint64))) - 0.5
     heights = np.array([place[each.group or ""] for each in shown]) + jitter / 2
+    has_colours = len(measured.groups) <= len(COLOURS)  # the same as in the other pictures
+    colours = [COLOURS[place[each.group or ""] if has_colours else 0] for each in shown]
     for axes, name in _panels(figure, sharey=True):
-        axes.scatter([each.raw[name] for each in shown], heights, **dots(len(shown)))
+        axes.scatter([each.raw[name] for each in shown], heights, **dots(len(shown), color=colours, alpha=0.6))
         x = columns(each.estimates[name] for each in groups)
         axes.errorbar(x[0], range(len(groups)), xerr=abs(x[1:] - x[0]), fmt="D", color="black")
         axes.set(xlabel=f"{named(name)} (bits a step)", ylim=(len(groups) - 0.5, -0.5))
         axes.set_yticks(range(len(groups)), [fitted(each.name, 20) for each in groups])
+        _finish_rate_axis(axes, "x")
     return figure
 
 
@@ -53,6 +57,7 @@ def by_condition(measured: Measurement) -> Figure:
         slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
         axes.set_xticks(range(len(names)), [fitted(name, 18) for name in names], **slant)
         axes.set(xlim=(-0.4, len(names) - 0.6), ylabel=f"{named(measure)} (bits a step)")
+        _finish_rate_axis(axes, "y")
     if len(sets) > 1:
         _legend(figure, figure.axes[0].containers)
     return figure
@@ -67,7 +72,7 @@ def _sets_of_subjects(measured: Measurement) -> Iterator[tuple[str, str, Sequenc
         yield fitted(group.name, 20), colour, [x for x in measured.subjects if x.group == group.name], group.conditions
     names = {group.name for group in measured.groups}
     if others := [each for each in measured.subjects if each.group not in names]:
-        yield "In no group", "#868e96", others, ()
+        yield "In no group", GREY, others, ()
 
 
 def _draw_subjects(axes: Axes, subjects: Sequence[Subject], measure: str, place: dict[str, float], colour: str) -> None:
@@ -85,8 +90,8 @@ def _draw_subjects(axes: Axes, subjects: Sequence[Subject], measure: str, place:
 
 def along(curves: Sequence[FittedCurve]) -> Figure:
     """Curves along one column, with their bands and their subjects."""
-    has_levels = curves[0].level is not None
-    figure = Figure(figsize=(WIDTH, 3.8 if has_levels else 3.4))
+    has_levels, levels = curves[0].level is not None, len({each.level for each in curves})
+    figure = Figure(figsize=(WIDTH, 3.4 + (0.4 * _legend_rows(levels) if has_levels else 0)))
     for axes, measure in _panels(figure):
         shown = [each for each in curves if each.measure == measure]
         for curve, colour in zip(shown, COLOURS, strict=False):
@@ -94,25 +99,47 @@ def along(curves: Sequence[FittedCurve]) -> Figure:
             axes.scatter(curve.x, curve.y, **dots(len(curve.x), color=colour))
             axes.plot(curve.grid, value, color=colour, label=fitted(curve.level or "", 20))
             axes.fill_between(curve.grid, low, high, color=colour, alpha=0.2 / len(shown) ** 0.7, linewidth=0)
-        _keep_points_in_view(axes, np.concatenate([each.y for each in shown]))
+        _keep_points_in_view(axes, shown)
+        _finish_rate_axis(axes, "y")
+        axes.locator_params("x", nbins=5, steps=ROUND_STEPS)
         axes.set(xlabel=fitted(curves[0].along), ylabel=f"{named(measure)} (bits a step)")
     if has_levels:
-        _legend(figure, figure.axes[0].lines)
+        _legend(figure, figure.axes[0].lines[:levels])
     return figure
 
 
-def _keep_points_in_view(axes: Axes, y: Any) -> None:
-    """A band can be vast where few subjects lie. It then runs off the edge, and doesn't flatten everything else."""
+def _keep_points_in_view(axes: Axes, curves: Sequence[FittedCurve]) -> None:
+    """A band can be vast where few subjects lie. It then runs off the edge, and doesn't flatten everything else.
+
+    A band that reaches 0 also covers rates too weak to find, which can lie far above every point. That much shows.
+    """
+    tops_where_zero = ([each.high for each in curve.fitted if each.low <= 0] for curve in curves)
+    y = np.concatenate([*(curve.y for curve in curves), [min(tops) for tops in tops_where_zero if tops]])
     if room := 0.5 * np.ptp(y):
         bottom, top = axes.get_ylim()
         axes.set_ylim(max(bottom, y.min() - room), min(top, y.max() + room))
 
 
+def _finish_rate_axis(axes: Axes, axis: Literal["x", "y"]) -> None:
+    """Gives it a few round ticks, and a line at 0 if that is in view."""
+    axes.locator_params(axis, nbins=5 if axis == "x" else 6, steps=ROUND_STEPS)
+    low, high = axes.get_xlim() if axis == "x" else axes.get_ylim()
+    if low < 0 < high:
+        (axes.axvline if axis == "x" else axes.axhline)(0, color=GREY, linewidth=0.8, zorder=0)
+
+
 def _legend(figure: Figure, handles: Sequence[Any]) -> None:
     """The labels are given outright, since Matplotlib would skip one that starts with an underscore."""
     labels = [each.get_label() for each in handles]
-    figure.legend(list(handles), labels, loc="outside lower center", ncols=len(labels) if len(labels) < 5 else 3)
+    figure.legend(
+        list(handles), labels, loc="outside lower center", ncols=math.ceil(len(labels) / _legend_rows(len(labels)))
+    )
+
+
+def _legend_rows(entries: int) -> int:
+    """Three long names are as many as fit across."""
+    return math.ceil(entries / 3)
 
 
 def _panels(figure: Figure, **sharing: Any) -> Iterator[tuple[Axes, str]]:
-    return zip(figure.subplots(1, 2, **sharing), MEASURES, strict=True)
+    return zip(figure.subplots(1, 2, gridspec_kw={"wspace": 0.06}, **sharing), MEASURES, strict=True)

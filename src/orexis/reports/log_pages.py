@@ -23,7 +23,9 @@ def measurement_page(result: Measurement) -> Page:
 
 def _sections(result: Measurement) -> Iterator[Section]:
     control = "The control pairs actions with observations that they never met, so it should be at zero."
-    text = f"{TRIANGLE} Bars are 95% intervals. {control if result.control else ''}".strip()
+    has_bars = len(result.subjects) <= log_figures.MOST_WITH_BARS
+    bars = "Bars are 95% intervals." if has_bars else "Dots are subjects, and diamonds means with 95% intervals."
+    text = f"{TRIANGLE} {bars} {control if result.control else ''}".strip()
     yield Section("The subjects", [text], ("triangle", log_figures.triangle(result)))
     if result.groups:
         rows = [[each.name, f"{each.subjects:,}", *each.cells()] for each in result.groups]
@@ -38,7 +40,7 @@ def _sections(result: Measurement) -> Iterator[Section]:
     if rows := result.reliability_rows():
         yield Section("Reliability", list(_on_reliability(result)), table=[["Kind", "Subjects", *_MEASURES], *rows])
     if result.windows:
-        text = "Each window is fitted afresh, as the mean over the subjects who reach it. Bands are 95% intervals."
+        text = "Each window is fitted afresh, as the mean over the subjects who reach it, with its 95% interval."
         yield Section("Over time", [text], ("windows", log_figures.over_time(result)))
     if result.dropped:
         rows = [[reason_in_words(why).capitalize(), f"{count:,}"] for why, count in result.design.dropped.items()]
@@ -65,7 +67,10 @@ def _conditions(result: Measurement) -> Section:
 
 
 def _curves(result: Measurement) -> Iterator[Section]:
-    band = "The band is the 95% interval of the fitted mean at each point."
+    band = (
+        "The band is the 95% interval of the fitted mean at each point. Where it reaches 0, it also covers any rate "
+        "too weak to find."
+    )
     texts = {
         "covariate": f"Dots are subjects' raw values, and the line is the fitted slope. {band}",
         "formula": f"Dots are raw values. The formula's curve is averaged over its other columns. {band}",

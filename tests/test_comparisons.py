@@ -27,16 +27,22 @@ def of_kind(measured, kind):
     return [each for each in measured.comparisons if (each.measure, each.kind) == ("plasticity", kind)]
 
 
-def test_groups_are_compared_on_raw_values_with_holms_correction(measured):
-    frame = measured.to_frame()
-    values = {name: each.to_numpy() for name, each in frame.groupby("group").plasticity_raw}
-    # These subjects differ by more than their noise, so the floor on a variance moves p-values only a little.
-    assert of_kind(measured, "groups")[0].p_value == pytest.approx(any_group_differs([*values.values()]), rel=0.1)
-    pairs = of_kind(measured, "difference")
-    tests = [welch_test(*map(values.get, each.of)) for each in pairs]
-    assert [each.estimate.value for each in pairs] == pytest.approx([estimate.value for estimate, _ in tests])
-    ratios = [each.p_value for each in pairs] / multipletests([p for _, p in tests], method="holm")[1]
-    assert ratios == pytest.approx(1, rel=0.15)
+def test_groups_are_compared_on_raw_values_with_holms_correction():
+    # Each group has near-perfect copiers and poor ones. Its variance is then far above the floor, which is a subject's
+    # own sampling variance (at most about 0.002 here), so the tests without a floor must agree exactly.
+    noise = np.concatenate([np.linspace(0.01, worst, 8) for worst in (0.1, 0.3, 0.5)])
+    table = copiers(noise, 600)
+    found = orexis.measure(
+        table | {"kind": table["subject"] // 8}, "a", "o", subject="subject", group="kind", workers=1
+    )
+    values = {name: each.to_numpy() for name, each in found.to_frame().groupby("group").plasticity_raw}
+    assert min(each.var(ddof=1) for each in values.values()) > 0.01
+
+    assert of_kind(found, "groups")[0].p_value == pytest.approx(any_group_differs([*values.values()]), rel=1e-9)
+    pairs = of_kind(found, "difference")
+    estimates, p_values = zip(*(welch_test(*map(values.get, each.of)) for each in pairs), strict=True)
+    assert [each.estimate.value for each in pairs] == pytest.approx([each.value for each in estimates], rel=1e-9)
+    assert [each.p_value for each in pairs] == pytest.approx(multipletests(p_values, method="holm")[1], rel=1e-9)
 
 
 def test_a_slope_is_that_of_least_squares_and_skips_a_blank(measured):

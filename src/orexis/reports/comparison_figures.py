@@ -96,7 +96,7 @@ def along(curves: Sequence[FittedCurve]) -> Figure:
         shown = [each for each in curves if each.measure == measure]
         for curve, colour in zip(shown, COLOURS, strict=False):
             value, low, high = columns(curve.fitted)
-            axes.scatter(curve.x, curve.y, **dots(len(curve.x), color=colour))
+            axes.scatter(curve.x, curve.y, **dots(len(curve.x), color=colour, zorder=1.5))  # above every band
             axes.plot(curve.grid, value, color=colour, label=fitted(curve.level or "", 20))
             axes.fill_between(curve.grid, low, high, color=colour, alpha=0.2 / len(shown) ** 0.7, linewidth=0)
         _keep_points_in_view(axes, shown)

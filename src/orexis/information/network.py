@@ -4,7 +4,7 @@ It has one layer of tanh units beside a linear part. It is fitted by Levenberg a
 each input that the evidence sets (MacKay 1992). It doubles in width while the evidence and held-out steps favour that.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -81,6 +81,9 @@ class Trained(NamedTuple):
         """What the evidence charges for learning the weights, in nats; or how far a loose fit's score trails it."""
         return abs(self.score - self.evidence)
 
+    def beats(self, narrower: "Trained") -> bool:
+        return self.score > narrower.score + _WORTH_WIDENING and self.evidence > narrower.evidence
+
     def fitted(self, inputs: Floats) -> Floats:
         return self.network.output(inputs[self.used])
 
@@ -95,24 +98,49 @@ class Trained(NamedTuple):
         return output
 
 
-def train(inputs: Floats, answers: Floats, fold: Codes, noise: Likelihood, check_in: Callable[[], None]) -> Trained:
-    """`inputs` has a standardised row for each, the first being 1. A linear rule gets no units."""
-    count, rng = len(inputs), np.random.default_rng(0)
+def train(
+    inputs: Floats, state: Codes, answers: Floats, fold: Codes, noise: Likelihood, check_in: Callable[[], None]
+) -> Trained:
+    """`inputs` has a standardised row for each, the first being 1. A linear rule gets no units.
+
+    Most rules react only to the inputs that give the present `state`, and are learned far better without the others.
+    """
+    reactive: list[Trained] = []  # the best so far, after each doubling
+    if len(state):
+        failures = 0
+        for each in _ever_wider(inputs, np.append(0, state), answers, fold, noise, check_in):
+            failures = 0 if not reactive or each.beats(reactive[-1]) else failures + 1
+            reactive.append(reactive[-1] if failures else each)
+            if failures > 1:  # since a rule such as a dead zone shows nothing to too few units
+                break
+        if reactive[-1].network.noise.is_nil:
+            return reactive[-1]
+    full: list[Trained] = []
+    for each in _ever_wider(inputs, np.arange(len(inputs)), answers, fold, noise, check_in):
+        if full and not each.beats(full[-1]):
+            break
+        full.append(each)
+        if reactive and each.network.width and each.evidence < reactive[: len(full)][-1].evidence:
+            break
+    return max(reactive[-1:] + full[-1:], key=lambda each: each.evidence)
+
+
+def _ever_wider(
+    inputs: Floats, used: Codes, answers: Floats, fold: Codes, noise: Likelihood, check_in: Callable[[], None]
+) -> Iterator[Trained]:
+    """The linear fit to the `used` inputs, and then one of twice the width each time."""
+    count, rng = len(used), np.random.default_rng(0)
     linear = Network(np.zeros((1, count)), np.zeros(0), np.ones(count + 1), noise)
-    best = _fitted(linear, np.arange(count), inputs, answers, fold)
+    yield (plain := _fitted(linear, used, inputs, answers, fold))
     # An input that a linear rule has no use for may still matter to a nonlinear one.
     incoming = np.zeros((1, count))
-    incoming[:, best.used] = best.network.incoming
-    network = linear._replace(incoming=incoming, noise=best.network.noise)
-    used: Codes = np.arange(count)
+    incoming[:, np.isin(used, plain.used)] = plain.network.incoming
+    network = linear._replace(incoming=incoming, noise=plain.network.noise)
     most = min(_MOST_WEIGHTS, len(answers) // _STEPS_FOR_EACH_WEIGHT)
     while (width := max(2 * network.width, _FIRST_WIDTH)) * (len(used) + 2) <= most and not network.noise.is_nil:
         check_in()
-        wider = _fitted(_widened(network, width, inputs[used], answers, rng), used, inputs, answers, fold)
-        if wider.score < best.score + _WORTH_WIDENING or wider.evidence < best.evidence:
-            break
-        best, network, used = wider, wider.network, wider.used
-    return best
+        yield (wider := _fitted(_widened(network, width, inputs[used], answers, rng), used, inputs, answers, fold))
+        network, used = wider.network, wider.used
 
 
 def _widened(network: Network, width: int, inputs: Floats, answers: Floats, rng: np.random.Generator) -> Network:

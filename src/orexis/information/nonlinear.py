@@ -62,10 +62,14 @@ class _Forecast(NamedTuple):
 
 
 class _Inputs(NamedTuple):
-    """Rows by scored step: a constant, the `latest` columns of the other series, and then the rest."""
+    """Rows by scored step: a constant, the `latest` columns of the other series, and then the rest.
+
+    `state` lists those of the latest that come from the sources, with positions in place of their changes.
+    """
 
     rows: Floats
     latest: int
+    state: Codes
 
     def pairs(self, steps: Codes) -> Codes:
         return np.asarray(steps[near_replicates(self.rows[1 : 1 + self.latest, steps])])
@@ -97,10 +101,12 @@ def nonlinear_forecasts(tape: Tape, check_in: CheckIn) -> Nonlinear:
 
 def _inputs(tape: Tape, level: int) -> _Inputs | None:
     """None if they would hold no number, or be too many."""
-    series = [each.series for each in tape.channels if each.level <= level and not each.is_future]
+    channels = [each for each in tape.channels if each.level <= level and not each.is_future]
+    series = [each.series for each in channels]
     if all(each.values is None for each in (tape.target, *series)):
         return None
     latest = [column for each in series for column in _columns(each)]
+    is_state = [each.level > 0 and each.series.positions is None for each in channels for _ in _columns(each.series)]
     columns = [*latest, *(np.roll(each, 1) for each in _columns(tape.target))]
     if len(columns) > _MOST_INPUTS:
         return None
@@ -111,7 +117,7 @@ def _inputs(tape: Tape, level: int) -> _Inputs | None:
         if tape.repeats < 2:  # or the time would teach the network a schedule
             step = tape.timeline.step[tape.timeline.scored]
             rows.append(step / (step.max() + 1))
-    return _Inputs(np.array(rows, np.float32), len(latest))
+    return _Inputs(np.array(rows, np.float32), len(latest), 1 + np.flatnonzero(is_state))
 
 
 def _totals(values: Floats, tape: Tape) -> Floats:
@@ -132,7 +138,11 @@ def _columns(series: Series) -> list[Floats]:
 def _of_amount(tape: Tape, inputs: _Inputs, check_in: CheckIn) -> _Forecast:
     assert tape.target.values is not None
     amounts = tape.target.values[tape.scored]
-    trained, seen, output = _trained(tape, inputs, amounts, Student(), check_in)
+    # A rule sets a position, and its change isn't even known on a session's first step.
+    set_by_rule = amounts if tape.target.positions is None else tape.target.positions[tape.scored]
+    unit = 1.0 if tape.target.positions is None else set_by_rule.std()
+    trained, seen, output = _trained(tape, inputs, set_by_rule / unit, Student(), check_in)
+    output = unit * output + amounts - set_by_rule
     # Levels of equal frequency are very narrow where a rule rests or saturates, so the loss is on even ones.
     errors, span = amounts - output, np.ptp(np.quantile(amounts, [0.01, 0.99])) or np.ptp(amounts)
     half = span / level_count(len(amounts)) / 2
@@ -141,7 +151,8 @@ def _of_amount(tape: Tape, inputs: _Inputs, check_in: CheckIn) -> _Forecast:
     if np.median(abs(errors)) < 2 * half and losses.mean() < _NEARLY_EXACT * _even_entropy(amounts, 2 * half):
         unseen = losses.mean()
     if not trained.network.width:
-        return _Forecast(trained.fitted(inputs.rows)[np.newaxis], losses, trained.evidence, 0.0, unseen)
+        fitted = unit * trained.fitted(inputs.rows) + amounts - set_by_rule
+        return _Forecast(fitted[np.newaxis], losses, trained.evidence, 0.0, unseen)
     ranks = ndtri((output.argsort(kind="stable").argsort() + 0.5) / len(output))
     regret = trained.complexity / len(seen) + misfit_of_amounts(errors, inputs.pairs(seen))
     return _Forecast(np.array([output, ranks]), losses, trained.evidence, regret, unseen)
@@ -197,5 +208,5 @@ def _trained(
         repeats = round(repetition(errors, places[seen]))
         seen = seen[np.argsort(places[seen], kind="stable")][::repeats] if repeats > 1 else seen
     seen = seen[np.linspace(0, len(seen) - 1, min(len(seen), _MOST_STEPS)).astype(np.intp)]
-    trained = train(inputs.rows.take(seen, axis=1), answers[seen], fold[seen], noise, check_in)
+    trained = train(inputs.rows.take(seen, axis=1), inputs.state, answers[seen], fold[seen], noise, check_in)
     return trained, seen, trained.held_out(inputs.rows, fold)

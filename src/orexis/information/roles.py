@@ -1,6 +1,7 @@
 """A role of a log, as the series that stand for it."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,11 +33,12 @@ def role_of(log: Log, stream: Stream | None, rows: Codes) -> Role:
     parts, views = [labelled(each.codes[rows]) for each in stream.parts or [stream.symbols]], []
     subject, follows = log.subject.codes[rows], log.follows(rows)[1:]
     for numbers in (each[rows] for each in stream.numbers.values()):
-        if (changes := _changes(numbers, follows)) is not None:
+        if (changes := _changes(numbers, follows)) is None:
+            parts.append(numeric(numbers))
+        else:
             views.append(numeric(numbers))
-            numbers = changes
-        parts.append(numeric(numbers))
-        if (scores := _by_subject(numbers, subject)) is not None:
+            parts.append(_with_positions(changes, numbers))
+        if (scores := _by_subject(numbers if changes is None else changes, subject)) is not None:
             views.append(numeric(scores))
     return Role(*([each for each in listed if each.alphabet > 1] for listed in (parts, views)))
 
@@ -77,6 +79,16 @@ def _changes(numbers: Floats, follows: NDArray[np.bool_]) -> Floats | None:
     medians = steps[[(len(steps) - 1) // 2, len(steps) // 2]]
     usual = changes[(is_known & np.isin(changes, medians)).argmax()]
     return np.where(np.isnan(numbers), np.nan, np.append(usual, np.where(is_known, changes, usual)))
+
+
+def _with_positions(changes: Floats, numbers: Floats) -> Series:
+    series = numeric(changes)
+    if series.values is None:
+        return series
+    lowest, highest = np.nanargmin(changes), np.nanargmax(changes)
+    unit = (changes[highest] - changes[lowest]) / (series.values[highest] - series.values[lowest])
+    positions = numbers.astype(np.float64) / unit
+    return replace(series, positions=np.nan_to_num(positions - np.nanmean(positions)))
 
 
 def _without_rounding_errors(changes: Floats, error: float) -> Floats:

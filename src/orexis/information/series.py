@@ -26,12 +26,14 @@ class Series:
 
     Numbers also have `bins` of equal frequency, standardised `values`, and normal `scores` of their ranks, which are
     0 in a gap. Their symbols are the bins, unless the numbers recur so often that they may really be names.
+    If the numbers are changes from step to step, `positions` holds what changed, in the unit of the `values`.
     """
 
     symbols: Codes
     bins: Codes | None = None
     values: Floats | None = None
     scores: Floats | None = None
+    positions: Floats | None = None
 
     @cached_property
     def alphabet(self) -> int:
@@ -47,7 +49,7 @@ class Series:
     def spread(self, rows: Codes, length: int) -> "Series":
         """Puts its steps at `rows` of a longer series, with gaps between."""
         arrays: list[Any] = []
-        for each, gap in zip(self._arrays, (GAP, GAP, 0, 0), strict=True):
+        for each, gap in zip(self._arrays, (GAP, GAP, 0, 0, 0), strict=True):
             arrays.append(None if each is None else np.full(length, gap, each.dtype))
             if each is not None:
                 arrays[-1][rows] = each
@@ -55,7 +57,7 @@ class Series:
 
     @property
     def _arrays(self) -> tuple[Any, ...]:
-        return self.symbols, self.bins, self.values, self.scores
+        return self.symbols, self.bins, self.values, self.scores, self.positions
 
 
 def labelled(codes: Codes) -> Series:

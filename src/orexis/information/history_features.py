@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from orexis.information import memories
-from orexis.information.memories import DECAYS, HIDDEN_STATES
-from orexis.information.questions import Question, classes_of
+from orexis.information.memories import DECAYS, HIDDEN_STATES, SYMBOL_DECAYS
+from orexis.information.questions import MOST_QUESTIONS, Question, classes_of
 from orexis.information.series import Codes, Floats, Series
 from orexis.information.standard_scores import Rows
 from orexis.information.tape import Channel, Tape
@@ -19,6 +19,7 @@ _LAGS = 16
 INTERACTING_LAGS = 2
 _THRESHOLDS = ndtri(np.arange(2, 31) / 32)  # at which a response to a number may switch
 _FAR_LAG_Z = 5.5  # 4 standard errors, since neighbouring changes are correlated
+_RUN_LENGTHS = np.c_[[2, 3, 4, 5, 6, 7, 9]]
 _TINY = 1e-6
 _ALIKE = 0.97  # a correlation above which numbers add nothing to their ranks
 
@@ -53,9 +54,23 @@ class Past:
             moves = abs(was - delayed(was, 1, 0))
             yield self._far_lags(was, self._answers[at])
             yield from (self._lags(moves, INTERACTING_LAGS), self._traces(moves)[:3], was[at] ** 2)
+        else:
+            yield from self._runs()
         if tape.target.alphabet > 2:
             for stream in self._streams(tape.target):
                 yield self._lags(delayed(stream, 1, 0), INTERACTING_LAGS)
+            # The other stream may have weighed each symbol in its own way, and would hand that sum back.
+            if tape.target.may_be_names and tape.target.alphabet <= MOST_QUESTIONS:
+                yield self._symbol_traces(delayed(tape.target.symbols, 1), tape.target.alphabet)
+
+    def _runs(self) -> Iterator[Rows]:
+        """How long the target has repeated itself, and how long the run before that was. Many tasks count these."""
+        position = np.arange(len(self._previous))
+        start = np.maximum.accumulate(position * (self._previous != np.roll(self._previous, 1)))
+        lengths = (position - start + 1).astype(np.float32)
+        length, before = lengths[self._at], lengths[start[self._at] - 1]
+        runs = np.vstack([length > _RUN_LENGTHS, np.log(length), np.log(before), (length == 1) / before])
+        yield from (runs, runs * self._was[self._at].astype(np.float32))
 
     def cycles(self) -> Iterator[Rows]:
         """From any that the target has."""
@@ -154,6 +169,11 @@ class Past:
     def _traces(self, stream: Floats) -> Rows:
         out = self._room(len(DECAYS) + len(HIDDEN_STATES))
         memories.fill_traces(stream, self._tape.opens, self._slot, np.zeros(len(out)), out)
+        return out
+
+    def _symbol_traces(self, symbols: Codes, alphabet: int) -> Rows:
+        out = self._room(alphabet * len(SYMBOL_DECAYS))
+        memories.fill_symbol_traces(symbols, self._tape.opens, self._slot, np.zeros(len(out)), out)
         return out
 
     def _advantages(self, outcome: Floats, sides: Floats, first: float) -> Rows:

@@ -9,6 +9,7 @@ from orexis.logs.symbols import GAP
 
 # The share of a trace that survives a step: memories of about 2, 4, 10, 40 and 400 steps.
 DECAYS = (0.5, 0.75, 0.9, 0.975, 0.9975)
+SYMBOL_DECAYS = DECAYS[1:3]
 # A hidden state of ±1 flips with chance h a step, and a sign shows it with chance (1 + r) / 2. Each is (1 − 2h, r²).
 HIDDEN_STATES = ((0.98, 0.16), (0.92, 0.16), (0.96, 0.49), (0.84, 0.49), (0.99, 0.81))
 _PRIOR_STEPS = 10  # shrinks a rare symbol's effect
@@ -36,6 +37,17 @@ def fill_traces(stream: Any, opens: Any, slot: Any, state: Any, out: Any) -> Non
             state[k] = (decay * state[k] + sign) / (1 + trust * decay * state[k] * sign)
         if slot[t] >= 0:
             for k in range(len(state)):
+                out[k, slot[t]] = state[k]
+
+
+@kernel
+def fill_symbol_traces(symbols: Any, opens: Any, slot: Any, state: Any, out: Any) -> None:
+    """Decaying counts of each symbol, up to and including each position."""
+    decays = len(SYMBOL_DECAYS)
+    for t, symbol in enumerate(symbols):
+        for k in range(len(state)):
+            state[k] = SYMBOL_DECAYS[k % decays] * state[k] * (not opens[t]) + (k // decays == symbol)
+            if slot[t] >= 0:
                 out[k, slot[t]] = state[k]
 
 

@@ -17,9 +17,6 @@ from orexis.information.tape import Fit
 _CONCENTRATIONS = (0.25, 1.0, 4.0, 16.0, 64.0, 256.0)
 _KINDS = len(_CONCENTRATIONS)
 _FEWEST_TO_SPLIT = 6
-# A step left out reads low by as much as one left in reads high. So where counts outweigh the prior, half stays.
-# Not in a tree for each of many units, whose counts are too few, nor where units may repeat each other's steps.
-_KEPT = 0.5
 # Among more symbols than this, even a sliver of a step would outweigh its symbol's prior, and so predict itself.
 _MANY_SYMBOLS = 16
 _FOLD_BITS = 6
@@ -58,17 +55,9 @@ def fit_trees(
         target = target << bits | by_position.take(steps).astype(np.uint32)
     cells, inverse = len(frequency) << bits, np.zeros(count)
     room = np.zeros((4, cells + 1), np.uint32), np.empty(cells), np.empty(_KINDS)
-    _hold_out(
-        target,
-        bits,
-        frequency,
-        room,
-        nodes,
-        by_node,
-        np.exp(evidence - overall),
-        _KEPT * (roots == 1 and places is None),
-        inverse,
-    )
+    # Not in a tree for each of many units, whose counts are too few, nor where units may repeat each other's steps.
+    keeps_a_share = roots == 1 and places is None
+    _hold_out(target, bits, frequency, room, nodes, by_node, np.exp(evidence - overall), keeps_a_share, inverse)
     by_position[steps] = -np.log(inverse)
     return Fit(overall[:, 0] - math.log(_KINDS), by_position[scored])
 
@@ -155,9 +144,18 @@ def _weigh(
                 by_node[node.parent, c] += own[c]
 
 
+@inlined
+def share_kept(alike: Any, concentration: float, alphabet: int) -> Any:
+    """How much of a step stays in its own count, where `alike` steps have its context and symbol.
+
+    A step left out reads low by as much as one left in reads high. So where counts outweigh the prior, half stays.
+    """
+    return (alike - 1 + min(_MANY_SYMBOLS / alphabet, 1.0)) / (alike + concentration + 1) / 2
+
+
 @summing_kernel
 def _hold_out(
-    cells: Any, bits: int, frequency: Any, room: Any, nodes: Any, by_node: Any, by_root: Any, kept: float, inverse: Any
+    cells: Any, bits: int, frequency: Any, room: Any, nodes: Any, by_node: Any, by_root: Any, keeps: bool, inverse: Any
 ) -> None:
     """Leaving a step out needs no refit: the inverse of its probability is the posterior mean of each leaf's.
 
@@ -165,7 +163,6 @@ def _hold_out(
     """
     tally, by_cell, stopping = room
     counts, used, by_symbol, by_fold, folds = tally[0], tally[1], tally[2], tally[3], (1 << bits) - 1
-    itself = min(_MANY_SYMBOLS / len(frequency), 1.0)
     for i in range(len(nodes)):
         node, weight = nodes[i], 0.0
         for c in range(_KINDS):
@@ -185,7 +182,7 @@ def _hold_out(
             if bits:
                 alike, total = alike + 1 - counts[cell], total + 1 - by_fold[cell & folds]
             for c, concentration in enumerate(_CONCENTRATIONS):
-                out = 1 - kept * (alike - 1 + itself) / (alike + concentration + 1)
+                out = 1 - keeps * share_kept(alike, concentration, len(frequency))
                 ratio += stopping[c] * (total - out + concentration) / (alike - out + concentration * base)
             by_cell[cell] = base * ratio if i or len(by_root) > 1 else weight
         for t in range(np.uint64(node.start), np.uint64(node.end)):

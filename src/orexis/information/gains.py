@@ -10,13 +10,12 @@ import numpy as np
 from orexis.core.threads import share
 from orexis.information.jobs import CheckIn
 from orexis.information.nonlinear import Nonlinear, nonlinear_forecasts
-from orexis.information.predictors import Average, log_losses, predict
+from orexis.information.predictors import Average, plain_losses, predict
 from orexis.information.questions import questions_about
 from orexis.information.roles import MOST_LIKELY_NAMES, Role
 from orexis.information.series import Codes, Floats, Series
 from orexis.information.tape import Channel, Covariate, Tape, Timeline
 
-_SMOOTH_ALPHABET = 4  # numbers are taken to act smoothly, so they are as hard to learn as this many symbols
 _LOG_CHOICE = math.log(200)  # about so many features are on offer
 
 
@@ -53,11 +52,15 @@ class Gain(NamedTuple):
     def plus(self, other: "Gain") -> "Gain":
         return Gain(*map(np.add, self, other))
 
+    def towards(self, other: "Gain", share: float) -> "Gain":
+        return Gain(*(mine + share * (theirs - mine) for mine, theirs in zip(self, other, strict=True)))
+
 
 class _Part(NamedTuple):
     """One series of a role, predicted given those before it."""
 
     target: Series
+    plain_losses: Floats  # by scored step, of knowing only how common each value is
     averages: list[Average]  # by level
     nonlinear: Nonlinear
     repeats: float  # how many times over the units repeat each other's steps
@@ -66,8 +69,8 @@ class _Part(NamedTuple):
         """A stream that never varies gives no channel, and so may leave the last levels out."""
         return self.averages[min(level, len(self.averages) - 1)]
 
-    def losses(self, level: int, timeline: Timeline) -> Floats:
-        return log_losses(self.target[timeline.scored], self.at(level).gains)
+    def losses(self, level: int) -> Floats:
+        return self.plain_losses - self.at(level).gains
 
 
 @dataclass(frozen=True)
@@ -83,20 +86,30 @@ class Predictions:
 
     def gain(self, lower: int, upper: int) -> Gain:
         """What the channels above level `lower`, up to level `upper`, add."""
-        total, timeline, evidence = Gain.none(self.timeline), self.timeline, 0.0
-        sources = self.sources(lower, upper)
+        total = self._gap(lower, upper)
+        evidence = sum(max(part.at(upper).evidence - part.at(lower).evidence, 0) for part in self.parts)
+        # Features were chosen on the steps that score them. The evidence pays for that luck, and a Bayes factor of 20
+        # comes by chance under one time in 20.
+        return total if evidence > math.log(20) else total._replace(excess=self._luck(total))
+
+    def reverse_gain(self, past: int, future: int, steps: Codes) -> Gain:
+        """What the channels of level `future` add. The predictor of the last level that reads the `past` may trail.
+
+        Where a unit has fewer scored steps than the forward reading's `steps`, those it lacks are like the rest.
+        """
+        gap, scale = self._gap(future - 1, future), np.maximum(steps / np.maximum(self.timeline.sizes, 1), 1)
+        return gap._replace(by_row=gap.by_row * scale[self.timeline.unit], excess=self._nonlinear_regret(past))
+
+    def _gap(self, lower: int, upper: int) -> Gain:
+        total, timeline, sources = Gain.none(self.timeline), self.timeline, self.sources(lower, upper)
         for part in self.parts if sources else ():
             without, with_sources = part.at(lower), part.at(upper)
             gains = with_sources.gains - without.gains
             learning = np.maximum(with_sources.complexity - without.complexity, 0)
-            evidence += max(with_sources.evidence - without.evidence, 0)
             own, common = _shortfalls(part, sources, timeline.totals(gains), timeline.sizes)
             doubt, excess = with_sources.doubt + without.doubt, np.zeros(len(own))
             total = total.plus(Gain(timeline.by_row(gains), doubt, own + learning / 2, common + learning / 2, excess))
-        # Features were chosen on the steps that score them. The evidence pays for that luck, and a Bayes factor of 20
-        # comes by chance under one time in 20.
-        is_reverse = any(each.is_future for each in self.channels if each.level == upper)
-        return total if evidence > math.log(20) or is_reverse else total._replace(excess=self._luck(total))
+        return total
 
     def _luck(self, gain: Gain) -> Floats:
         """By unit, what choosing features may have gained: all of it, up to a feature's price for each question."""
@@ -105,7 +118,7 @@ class Predictions:
         return np.asarray(totals * min(most / max(gain.total, 1e-9), 1))
 
     def loss(self, level: int) -> float:
-        return sum(float(part.losses(level, self.timeline).sum()) for part in self.parts)
+        return sum(float(part.losses(level).sum()) for part in self.parts)
 
     def entropy(self, level: int) -> Gain:
         """The least log loss at the last `level` that reads only the past.
@@ -116,16 +129,14 @@ class Predictions:
         total, timeline = Gain.none(self.timeline), self.timeline
         for part in self.parts:
             best, none = part.at(level), np.zeros(len(timeline.sizes))
-            losses = part.losses(level, timeline)
-            if (of_networks := part.nonlinear.losses) is not None and of_networks.sum() < losses.sum():
-                losses = of_networks
-            total = total.plus(Gain(timeline.by_row(losses), best.doubt, none, none, np.maximum(best.complexity, 0)))
-        return total._replace(excess=total.excess + self.nonlinear_regret(level, with_unseen=True))
+            losses, regret = part.nonlinear.entropy(part.losses(level))
+            excess = np.maximum(best.complexity, 0) + regret * timeline.sizes
+            total = total.plus(Gain(timeline.by_row(losses), best.doubt, none, none, excess))
+        return total
 
-    def nonlinear_regret(self, level: int, with_unseen: bool = False) -> Floats:
+    def _nonlinear_regret(self, level: int) -> Floats:
         """By unit, how far the predictor of the last `level` that reads only the past may trail a nonlinear rule."""
-        parts = [part for part in self.parts if part.nonlinear.losses is not None]
-        regret = sum(part.nonlinear.regret_of(part.losses(level, self.timeline), with_unseen) for part in parts)
+        regret = sum(part.nonlinear.regret_of(part.losses(level)) for part in self.parts)
         return regret * self.timeline.sizes.astype(np.float64)
 
 
@@ -149,7 +160,9 @@ def predictions_of(
         elif term.is_chosen or len(targets) == 1 or targets[i].values is None:  # a world's whole state would be slow
             nonlinear = nonlinear_forecasts(tape, check_in)
         tape.covariates += nonlinear.covariates
-        return _Part(targets[i], predict(tape, check_in), nonlinear, tape.repeats)
+        return _Part(
+            targets[i], plain_losses(targets[i][timeline.scored]), predict(tape, check_in), nonlinear, tape.repeats
+        )
 
     parts: list[_Part] = []
     if len(timeline.scored) and levels > 1:
@@ -159,7 +172,7 @@ def predictions_of(
 
 def _shortfalls(part: _Part, sources: Sequence[Series], gains: Floats, steps: Codes) -> tuple[Floats, Floats]:
     """By unit, the information that a fit can miss: its own, and its share of what all the units' fit can."""
-    weights = (_difficulty(part.target) - 1) * sum(_difficulty(each) - 1 for each in sources)
+    weights = (part.target.difficulty - 1) * sum(each.difficulty - 1 for each in sources)
     symbols = max(
         (each.alphabet for each in sources if each.bins is None or each.alphabet <= MOST_LIKELY_NAMES), default=2
     )
@@ -181,7 +194,3 @@ def _shortfalls(part: _Part, sources: Sequence[Series], gains: Floats, steps: Co
 def _price(steps: Codes) -> Floats:
     """What the evidence charges for a feature: for choosing it, and for fitting its weight."""
     return np.asarray(_LOG_CHOICE + np.log(np.maximum(steps, 1)) / 2)
-
-
-def _difficulty(series: Series) -> int:
-    return series.alphabet if series.bins is None else _SMOOTH_ALPHABET

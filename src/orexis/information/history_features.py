@@ -109,6 +109,7 @@ class Past:
         yield from (repeats, repeats * was[at])
         streams = self._streams(channel.series)
         if channel.series.values is not None:
+            yield from self._distances(channel.series.values)
             yield self._lags(channel.series.values**2, INTERACTING_LAGS)
             steps = np.sign(streams[0][at] - _THRESHOLDS[:, np.newaxis], dtype=np.float32)
             yield from (steps, steps * was[at].astype(np.float32))
@@ -131,6 +132,12 @@ class Past:
             for first in (-1.0, 0.0, 1.0):
                 advantages = self._advantages(streams[0], self._question.sides, first)[: len(DECAYS)]
                 yield from (np.sign(advantages), advantages) if first else (np.sign(advantages),)
+
+    def _distances(self, numbers: Floats) -> Iterator[Rows]:
+        """How far the target's last position was from where the numbers put it (Engle and Granger 1987)."""
+        if self._tape.target.positions is not None:
+            last, now = self._tape.target.positions[self._at - 1], numbers[self._at]
+            yield now - last * (now @ last) / (last @ last + _TINY)
 
     def _with_previous(self, symbols: Codes) -> Codes:
         """Each symbol and the previous target, as one symbol."""

@@ -13,14 +13,15 @@ from scipy.special import entr
 
 from orexis.core.estimate import unseen_share
 from orexis.information.gains import Gain
-from orexis.information.pool import Mask, Side
+from orexis.information.pool import Side
 from orexis.information.series import Floats, Series
 from orexis.information.tape import Timeline
 from orexis.information.traits import share_of_traits
+from orexis.logs.timeline import Mask
 
 # What was done, for a methods paragraph.
-REVERSED, OVERRULED, CAPPED, SHUFFLED, SCHEDULED = "reversed", "overruled", "capped", "shuffled", "scheduled"
-NETWORKS = "networks"
+REVERSED, FORWARD_ONLY, OVERRULED, PREFERRED = "reversed", "forward only", "overruled", "preferred"
+CAPPED, SHUFFLED, SCHEDULED, NETWORKS = "capped", "shuffled", "scheduled", "networks"
 
 _UNSEEN_SCHEDULE = 0.5  # what the others' steps are taken to miss of a schedule, as a share of what they show
 _CONTRADICTS = 0.25  # the share of the forward reading that the reverse one must surely be under, to overrule it
@@ -49,10 +50,10 @@ class Influence(NamedTuple):
     def without_traits(self, surviving: Gain, sources: Sequence[Series], timeline: Timeline) -> "Influence":
         """`surviving` is the gain from the sources once they are shuffled within sessions. The least has none of it."""
         if surviving.total <= 0 or not sources:
-            return self._noting(SHUFFLED)
+            return self.noting(SHUFFLED)
         share = share_of_traits(self.best, surviving, sources, timeline)
         best, least = (self.best._replace(by_row=self.best.by_row - each * surviving.by_row) for each in (share, 1))
-        return self._replace(best=best)._spanning(least)._noting(SHUFFLED)
+        return self._replace(best=best)._spanning(least).noting(SHUFFLED)
 
     def given_schedule(self, gain: Gain, from_schedule: float, timeline: Timeline) -> "Influence":
         """`gain` is the source's once the schedule is known, and `from_schedule` the schedule's once the source is.
@@ -65,29 +66,40 @@ class Influence(NamedTuple):
         surely_own = max(gain.total - unseen, 0)
         share = surely_own / (surely_own + from_schedule) if from_schedule else 1.0
         share = max(share, 1 - from_schedule / max(self.best.total, 1e-9))
-        best = Gain(*(share * mine + (1 - share) * theirs for mine, theirs in zip(self.best, gain, strict=True)))
+        best = gain.towards(self.best, share)
         least = gain._replace(excess=gain.excess + unseen * timeline.sizes / len(timeline.scored))
-        return self._replace(best=best)._spanning(least)._noting(SCHEDULED)
+        return self._replace(best=best)._spanning(least).noting(SCHEDULED)
 
-    def checked_in_reverse(
-        self, reverse: Gain, returned: Gain, source: Side, target: Side, may_overrule: bool
-    ) -> "Influence":
+    def checked_in_reverse(self, reverse: Gain, returned: Gain, source: Side, may_overrule: bool) -> "Influence":
         """`reverse` is how far the target's future tells each step of the source, beyond both streams' past.
 
         That is the same information (Sims 1972), found with other predictors. And since a false gain is the target's
         own past coming back through the source, it is no more than what is `returned`: the influence the other way.
         """
-        # Steps of the source that lack a history are taken to be like the rest, and imposed ones to hold all they can.
-        scale = np.maximum(target.timeline.sizes / np.maximum(source.timeline.sizes, 1), 1)
-        reverse = reverse._replace(by_row=reverse.by_row * scale[target.timeline.unit] + source.imposed)
         net = self.best._replace(by_row=self.best.by_row - returned.by_row)
-        reverse = max(reverse, net, key=_lowest)
-        checked = self._replace(least=min(self.least, reverse, key=_lowest))._noting(REVERSED)
-        highest = max(reverse.total, net.total, 0)
-        highest += 2 * math.sqrt(2 * highest) + reverse.common_shortfall.sum()
-        if may_overrule and highest < _CONTRADICTS * self.best.total:
-            return checked._replace(best=reverse)._noting(OVERRULED)
+        # Imposed steps of the source may hold all that they can.
+        floor = max(reverse._replace(by_row=reverse.by_row + source.imposed), net, key=_lowest)
+        least, most = min(self.least, floor, key=_lowest), max(self.most, reverse, key=_total)
+        checked = self._replace(least=least, most=most).noting(REVERSED)
+
+        highest = max(floor.total, net.total, 0)
+        if may_overrule and highest + _chance(highest) + floor.common_shortfall.sum() < _CONTRADICTS * self.best.total:
+            return checked._replace(best=floor).noting(OVERRULED)
         return checked
+
+    def preferring(self, reverse: Gain, forward: Gain, source: Side, target: Side) -> "Influence":
+        """It takes far longer to learn how a source moves a target of many symbols than which of its own few came.
+
+        So there the `reverse` reading is the value if it is surely above the plain `forward` one, and has half the say
+        if it is surely below and the target has many labels.
+        """
+        if source.role.difficulty >= target.role.difficulty or _lowest(self.least) <= _chance(self.least.total):
+            return self
+        if _lowest(reverse) - _chance(reverse.total) > forward.total:
+            return self._replace(best=reverse).noting(PREFERRED)
+        if target.role.has_many_labels and reverse.total + _chance(reverse.total) < self.best.total:
+            return self._replace(best=self.best.towards(reverse, 0.5))._spanning(self.best).noting(PREFERRED)
+        return self
 
     def below(self, entropy: Gain, source: Side) -> "Influence":
         """A source can pass on no more than it brings: its `entropy`, given both streams' past."""
@@ -106,7 +118,7 @@ class Influence(NamedTuple):
 
         least = min(capped(self.least), ceiling, key=_lowest)
         found = Influence(capped(self.best), least, capped(self.most), self.checks)
-        return found._noting(CAPPED) if is_over(self.best).any() else found
+        return found.noting(CAPPED) if is_over(self.best).any() else found
 
     def allowing_for_the_unseen(self, timeline: Timeline) -> "Influence":
         """Nothing is predicted where a stream never varies. A rate could still be the entropy of a rare change."""
@@ -115,12 +127,21 @@ class Influence(NamedTuple):
         own, common = _entropy_of_the_unseen(timeline)
         return Influence.of(self.best._replace(shortfall=own, common_shortfall=common))
 
+    def noting(self, check: str) -> "Influence":
+        return self._replace(checks=self.checks | {check})
+
     def _spanning(self, rival: Gain) -> "Influence":
-        most = max(self.most, rival, key=lambda each: each.total)
+        most = max(self.most, rival, key=_total)
         return self._replace(least=min(self.least, rival, key=_lowest), most=most)
 
-    def _noting(self, check: str) -> "Influence":
-        return self._replace(checks=self.checks | {check})
+
+def _total(gain: Gain) -> float:
+    return gain.total
+
+
+def _chance(nats: float) -> float:
+    """Two standard errors of a gain, whose variance is about twice its size."""
+    return 2 * math.sqrt(2 * max(nats, 0))
 
 
 def _lowest(gain: Gain) -> float:

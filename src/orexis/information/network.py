@@ -73,13 +73,19 @@ class Trained(NamedTuple):
     network: Network
     used: Codes  # the inputs that it reads
     shifts: Floats  # by fold, how the weights would change without it
-    score: float  # the log likelihood of held-out outputs
+    fit: float  # the log likelihood of its outputs
+    score: float  # that of held-out outputs
     evidence: float  # the log marginal likelihood, by Laplace's approximation
 
     @property
-    def complexity(self) -> float:
-        """What the evidence charges for learning the weights, in nats; or how far a loose fit's score trails it."""
-        return abs(self.score - self.evidence)
+    def regrets(self) -> tuple[float, float]:
+        """In nats, how far the score may trail the true rule's, and how far it is expected to.
+
+        The first is what the evidence charges for learning the weights, or how far a loose fit's score trails that.
+        The second is half the way to the fit (Akaike 1973).
+        """
+        most = abs(self.score - self.evidence)
+        return most, float(np.clip((self.fit - self.score) / 2, 0, most))
 
     def beats(self, narrower: "Trained") -> bool:
         return self.score > narrower.score + _WORTH_WIDENING and self.evidence > narrower.evidence
@@ -248,5 +254,5 @@ def _cross_validated(network: Network, used: Codes, inputs: Floats, answers: Flo
         noise = noise.refitted(held_out, answers)
     score = float(noise.log_likelihood(held_out, answers).sum())
     occam = (np.linalg.slogdet(curvature)[1] + prior @ network.weights**2 - np.log(prior).sum()) / 2
-    evidence = network.noise.log_likelihood(output, answers).sum() - occam
-    return Trained(network._replace(noise=noise), used, shifts, score, float(evidence))
+    fit = float(network.noise.log_likelihood(output, answers).sum())
+    return Trained(network._replace(noise=noise), used, shifts, fit, score, float(fit - occam))

@@ -30,21 +30,30 @@ _MOST_SYMBOLS = 4  # of one series, as inputs
 class Nonlinear(NamedTuple):
     """With the last level's networks' log `losses` by scored step, in nats.
 
-    Their `regret` a step is how far they may trail a rule that they found to be nonlinear. They may trail any rule
-    by a further amount that is `unseen`: a curve too slight to be found, or misfit that passes for noise.
+    Their `regret` a step is how far they may trail a rule that they found to be nonlinear, and its `expected` part is
+    how far they probably do. They may trail any rule by a further amount that is `unseen`: a curve too slight to be
+    found, or misfit that passes for noise.
     """
 
     covariates: list[Covariate]
     regret: float = 0.0
+    expected: float = 0.0
     unseen: float = 0.0
     losses: Floats | None = None
 
-    def regret_of(self, losses: Floats, with_unseen: bool) -> float:
+    def regret_of(self, losses: Floats) -> float:
         """How far a predictor with these losses may trail the true rule. One that beats the networks trails less."""
-        if self.losses is None:
-            return 0.0
-        lead = max(float(self.losses.mean() - losses.mean()), 0)
-        return max(self.regret + with_unseen * self.unseen - lead, 0)
+        return max(self.regret - self._lead_of(losses), 0)
+
+    def entropy(self, losses: Floats) -> tuple[Floats, float]:
+        """By step, the lower of these and the networks' losses, less the expected regret; and what more may be left."""
+        lead = self._lead_of(losses)
+        least = losses if lead or self.losses is None else self.losses
+        expected = float(np.clip(self.expected - lead, 0, max(least.mean(), 0)))
+        return least * (1 - expected / max(least.mean(), 1e-12)), max(self.regret + self.unseen - lead - expected, 0)
+
+    def _lead_of(self, losses: Floats) -> float:
+        return 0.0 if self.losses is None else max(float(self.losses.mean() - losses.mean()), 0)
 
 
 class _Forecast(NamedTuple):
@@ -58,6 +67,7 @@ class _Forecast(NamedTuple):
     losses: Floats
     evidence: float = 0.0
     regret: float = 0.0
+    expected: float = 0.0
     unseen: float = 0.0
 
 
@@ -91,11 +101,12 @@ def nonlinear_forecasts(tape: Tape, check_in: CheckIn) -> Nonlinear:
             continue
         forecasts = [_of_amount(tape, inputs, check_in)] if is_amount else []
         forecasts += [_of_answer(tape, each, inputs, check_in) for each in questions]
-        features, losses, evidence, regret, unseen = zip(*forecasts, strict=True)
+        features, losses, evidence, regret, expected, unseen = zip(*forecasts, strict=True)
         covariates = found.covariates
         if sum(evidence) > best + _WORTH_OFFERING:
             covariates = [*covariates, Covariate(level, tape.timeline.by_row(np.vstack(features).astype(np.float32)))]
-        found, best = Nonlinear(covariates, sum(regret), sum(unseen), np.sum(losses, axis=0)), max(sum(evidence), best)
+        found = Nonlinear(covariates, sum(regret), sum(expected), sum(unseen), np.sum(losses, axis=0))
+        best = max(sum(evidence), best)
     return found
 
 
@@ -152,10 +163,10 @@ def _of_amount(tape: Tape, inputs: _Inputs, check_in: CheckIn) -> _Forecast:
         unseen = losses.mean()
     if not trained.network.width:
         fitted = unit * trained.fitted(inputs.rows) + amounts - set_by_rule
-        return _Forecast(fitted[np.newaxis], losses, trained.evidence, 0.0, unseen)
+        return _Forecast(fitted[np.newaxis], losses, trained.evidence, unseen=unseen)
     ranks = ndtri((output.argsort(kind="stable").argsort() + 0.5) / len(output))
-    regret = trained.complexity / len(seen) + misfit_of_amounts(errors, inputs.pairs(seen))
-    return _Forecast(np.array([output, ranks]), losses, trained.evidence, regret, unseen)
+    regret, expected = np.array(trained.regrets) / len(seen) + misfit_of_amounts(errors, inputs.pairs(seen))
+    return _Forecast(np.array([output, ranks]), losses, trained.evidence, regret, expected, unseen)
 
 
 def _of_answer(tape: Tape, question: Question, inputs: _Inputs, check_in: CheckIn) -> _Forecast:
@@ -177,11 +188,11 @@ def _of_answer(tape: Tape, question: Question, inputs: _Inputs, check_in: CheckI
     least *= at_the_edge > _NEARLY_CERTAIN * is_asked.mean() * _entropy(share)
     unseen = is_asked.mean() * inputs.price_of_a_curve(len(seen)) + (1 - least) * at_the_edge
     if is_curved:
-        regret = is_asked.mean() * trained.complexity / len(seen)
-        return _Forecast(log_odds[np.newaxis], losses, trained.evidence, regret, unseen)
+        regret, expected = is_asked.mean() * np.array(trained.regrets) / len(seen)
+        return _Forecast(log_odds[np.newaxis], losses, trained.evidence, regret, expected, unseen)
     fitted = noise.log_odds(trained.fitted(inputs.rows))[np.newaxis]
     is_sharp = losses[is_asked].mean() < _SHARP * _entropy(share)
-    return _Forecast(fitted if is_sharp else nothing, losses, trained.evidence, 0.0, unseen)
+    return _Forecast(fitted if is_sharp else nothing, losses, trained.evidence, unseen=unseen)
 
 
 def _even_entropy(amounts: Floats, width: float) -> float:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from orexis.core.numbering import Indices
 from orexis.information.gains import Term
@@ -17,8 +16,7 @@ from orexis.information.standard_scores import Rows
 from orexis.information.tape import SHORTEST_SCHEDULE, Channel, Covariate, Timeline
 from orexis.logs.log import Log
 from orexis.logs.stream import Stream
-
-Mask = NDArray[np.bool_]
+from orexis.logs.timeline import Mask
 
 
 class Side(NamedTuple):
@@ -47,7 +45,7 @@ class Pool:
     def of(cls, log: Log, rows: Indices, among: Mask | None, simultaneous: bool, schedule: Schedule | None) -> "Pool":
         """A chosen step is scored if the one before it is known, or if it starts a session and has a source."""
         subject, step, opens = log.subject.codes[rows], log.step[rows].astype(np.int64), log.opens(rows)
-        is_first = np.diff(subject, prepend=-1) != 0
+        follows, is_first = log.follows(rows), np.diff(subject, prepend=-1) != 0
         unit, session = is_first.cumsum() - 1, opens.cumsum() - 1
         first, end = log.spans()[subject].T
         is_reset, is_forced = (
@@ -58,11 +56,12 @@ class Pool:
         may_share = bool(unit[-1] > 0 and len(rows) >= SHORTEST_SCHEDULE * opens.sum())
 
         def side(stream: Stream, starts_scored: bool, expected: Rows | None) -> Side:
-            is_scored = is_chosen & (log.follows(rows) | (opens & starts_scored & (step == 0)))
+            is_scored = is_chosen & (follows | (opens & starts_scored & (step == 0)))
             scored = np.flatnonzero(is_scored)
             borders = np.searchsorted(unit[scored], np.arange(unit[-1] + 2))
             timeline = Timeline(opens, step, (rows - first) / (end - first), scored, borders, unit, may_share)
-            most = math.log(alphabet_of(stream[rows]) or 1) * (in_scored_session & ~stream.gaps[rows])
+            steps = stream[rows]
+            most = math.log(alphabet_of(steps) or 1) * (in_scored_session & ~steps.gaps)
             others = np.zeros((0, len(rows)), np.float32) if expected is None else expected[:, rows]
             return Side(role_of(log, stream, rows), timeline, others, most * ~is_chosen, most * ~is_scored)
 

@@ -8,7 +8,7 @@ from orexis.core.numbering import Indices
 from orexis.core.threads import share
 from orexis.information import traits
 from orexis.information.gains import Predictions, Term, predictions_of
-from orexis.information.influence import NETWORKS, Influence
+from orexis.information.influence import FORWARD_ONLY, NETWORKS, Influence
 from orexis.information.jobs import CheckIn
 from orexis.information.pool import Pool, Side
 from orexis.information.rate import BITS, Rate, readings_of
@@ -60,6 +60,7 @@ class _Fits:
         fitted: list[Predictions] = []
         share(lambda each: self._fit(*each), terms, threads, fitted.append)
         self._actions, self._outcomes = fitted
+        self._to_actions = self._actions.gain(0, self._past)
         self._to_observations = self._outcomes.gain(0, 1).plus(self._cues.gain(0, 1))
         # A schedule confounds the rates only if it reaches the actions by some way other than what the subject saw.
         self._from_schedule = self._actions.loss(self._past) - self._actions.loss(pool.schedule_level)
@@ -69,7 +70,7 @@ class _Fits:
 
     @property
     def found_a_gain(self) -> bool:
-        return max(self._actions.gain(0, self._past).total, self._to_observations.total) > _CONVINCING
+        return max(self._to_actions.total, self._to_observations.total) > _CONVINCING
 
     @property
     def used_networks(self) -> bool:
@@ -87,10 +88,10 @@ class _Fits:
             informed = self._fit(did, term, self._actions)
             found = found.given_schedule(informed.gain(past - 1, past), self._from_schedule, did.timeline)
         if not self._checks_plasticity:
-            return found
-        reverse = self._outcomes.gain(1, 2)._replace(excess=self._outcomes.nonlinear_regret(1))
-        found = found.checked_in_reverse(reverse, self._to_observations, saw, did, may_overrule=self._pool.simultaneous)
-        return found.below(self._outcomes.entropy(1), saw)
+            return found.noting(FORWARD_ONLY)
+        reverse = self._outcomes.reverse_gain(1, 2, did.timeline.sizes)
+        checked = found.checked_in_reverse(reverse, self._to_observations, saw, may_overrule=self._pool.simultaneous)
+        return checked.below(self._outcomes.entropy(1), saw).preferring(reverse, found.most, saw, did)
 
     def empowerment(self) -> Influence:
         """What actions do to their outcomes, and to the next cues."""
@@ -107,10 +108,9 @@ class _Fits:
             )
             from_schedule = self._outcomes.loss(1) - informed.loss(1)
             found = found.given_schedule(informed.gain(0, 1).plus(self._cues.gain(0, 1)), from_schedule, saw.timeline)
-        reverse = self._actions.gain(pool.schedule_level, pool.schedule_level + 1)
-        reverse = reverse._replace(excess=self._actions.nonlinear_regret(past))
-        found = found.checked_in_reverse(reverse, self._actions.gain(0, past), did, saw, may_overrule=True)
-        return found.below(self._actions.entropy(past), did)
+        reverse = self._actions.reverse_gain(past, pool.schedule_level + 1, saw.timeline.sizes)
+        checked = found.checked_in_reverse(reverse, self._to_actions, did, may_overrule=True)
+        return checked.below(self._actions.entropy(past), did).preferring(reverse, found.most, did, saw)
 
     def _on_actions(self, lower: int, upper: int) -> Influence:
         found, timeline = Influence.of(self._actions.gain(lower, upper)), self._did.timeline

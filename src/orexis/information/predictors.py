@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax, xlogy
 
+from orexis.information.backing_off import fit_chains
 from orexis.information.context_tree import fit_trees
 from orexis.information.contexts import Contexts
 from orexis.information.gaussian import fit_gaussians, levels_of
@@ -29,7 +30,7 @@ class Average(NamedTuple):
 
 def predict(tape: Tape, check_in: Callable[[], None]) -> list[Average]:
     """For each level, in nats. `check_in` is called now and then, and may raise to abandon the work."""
-    trees = list(_trees(tape, check_in))
+    trees = [*_trees(tape, check_in), *fit_chains(tape)]
     families = _by_stretch(tape, fit_gaussians) if tape.target.values is not None else []
     counts = np.bincount(classes_of(tape.target)[tape.scored])
     perfect = -xlogy(counts, counts / counts.sum()).sum()  # what answering every question would earn
@@ -43,10 +44,10 @@ def predict(tape: Tape, check_in: Callable[[], None]) -> list[Average]:
     ]
 
 
-def log_losses(target: Series, gains: Floats) -> Floats:
-    """From a predictor's gains over knowing only how common each value is, at the finest grain that any is scored."""
+def plain_losses(target: Series) -> Floats:
+    """The log losses of knowing only how common each value is, at the finest grain that any predictor is scored."""
     symbols = target.symbols if target.values is None or target.may_be_names else levels_of(target.values)
-    return np.asarray(np.log(len(gains) / np.bincount(symbols)[symbols]) - gains)
+    return np.asarray(np.log(len(symbols) / np.bincount(symbols)[symbols]))
 
 
 def _trees(tape: Tape, check_in: Callable[[], None]) -> Iterator[tuple[int, Fit]]:

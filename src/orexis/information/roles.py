@@ -25,6 +25,14 @@ class Role(NamedTuple):
     parts: list[Series]
     views: list[Series]
 
+    @property
+    def difficulty(self) -> int:
+        return math.prod(each.difficulty for each in self.parts)
+
+    @property
+    def has_many_labels(self) -> bool:
+        return math.prod(each.alphabet for each in self.parts if each.bins is None) > MOST_AS_LABELS
+
 
 def role_of(log: Log, stream: Stream | None, rows: Codes) -> Role:
     """Its categories, and then each column of numbers. Those that never vary are left out."""

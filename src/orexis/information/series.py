@@ -17,6 +17,7 @@ Floats = NDArray[np.floating[Any]]
 BINS = 8
 MOST_LEVELS = 256
 _MOST_NAMES = 4_096  # with more different numbers, they are amounts and not names
+_SMOOTH_ALPHABET = 4  # numbers are taken to act smoothly, so they are as hard to learn as this many symbols
 _ROUNDING = 1e-7  # in standard scores
 
 
@@ -38,6 +39,11 @@ class Series:
     @cached_property
     def alphabet(self) -> int:
         return int(self.symbols.max()) + 1
+
+    @property
+    def difficulty(self) -> int:
+        """How many symbols it is as hard to learn as."""
+        return self.alphabet if self.bins is None else _SMOOTH_ALPHABET
 
     @property
     def may_be_names(self) -> bool:

@@ -10,13 +10,14 @@ from orexis.core.numbering import Indices, ragged
 from orexis.core.workers import Workers
 from orexis.information.jobs import Work, one_blas_thread, run_jobs
 from orexis.information.ordering import subjects_in_order
-from orexis.information.pool import Mask, Pool
+from orexis.information.pool import Pool
 from orexis.information.pool_rates import CUE_PARTS, MEASURES, PoolRates, pool_rates
 from orexis.information.rate import Rate, joined_rate
 from orexis.information.roles import columns_in
 from orexis.information.schedule import shared_schedule
 from orexis.information.series import Codes, Floats
 from orexis.logs.log import Log
+from orexis.logs.timeline import Mask
 
 LONGEST_SHORT_LOG = 5_000  # steps; a subject with more is fitted alone
 FEWEST_TO_SHARE = 4

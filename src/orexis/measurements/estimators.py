@@ -10,13 +10,13 @@ from orexis.classical.plugin import plugin_rate
 from orexis.classical.weighting import ctw_rate
 from orexis.core.errors import InputError, unknown
 from orexis.core.workers import Workers
-from orexis.information.pool import Mask
 from orexis.information.pool_rates import MEASURES
 from orexis.information.rate import UNKNOWN, Rate, Reading
 from orexis.information.series import Codes
 from orexis.information.subject_rates import SubjectRates, subject_rates
 from orexis.logs.log import Log
 from orexis.logs.symbols import GAP
+from orexis.logs.timeline import Mask
 from orexis.measurements.summing import RateTable
 
 NAMES = ("mixture", "plugin", "ctw")

@@ -4,7 +4,16 @@ from collections.abc import Iterator, Sequence
 
 from orexis.core import VERSION
 from orexis.core.result import counted
-from orexis.information.influence import CAPPED, NETWORKS, OVERRULED, REVERSED, SCHEDULED, SHUFFLED
+from orexis.information.influence import (
+    CAPPED,
+    FORWARD_ONLY,
+    NETWORKS,
+    OVERRULED,
+    PREFERRED,
+    REVERSED,
+    SCHEDULED,
+    SHUFFLED,
+)
 from orexis.information.series import BINS, MOST_LEVELS
 from orexis.information.subject_rates import FEWEST_TO_SHARE, LONGEST_SHORT_LOG
 from orexis.logs.log import dropped_in_words
@@ -17,6 +26,11 @@ _CHECKS = {
     REVERSED: (
         "Influence was also read in reverse, as what one stream's future tells of the other's next step (Sims 1972), "
         "and had to be found both ways to count as significant."
+    ),
+    FORWARD_ONLY: "That was done for empowerment alone, since the observations were numbers.",
+    PREFERRED: (
+        "Where the two surely differed and the reverse reading had fewer symbols to predict, it was reported if it was "
+        "the higher. If it was the lower and the other stream had many labels, their mean was."
     ),
     OVERRULED: "Where the reverse reading was under a quarter of the forward one, it was the one reported.",
     CAPPED: "Where a rate passed the entropy of its source given both streams' past, that entropy was reported.",

@@ -60,8 +60,7 @@ class Pool:
             scored = np.flatnonzero(is_scored)
             borders = np.searchsorted(unit[scored], np.arange(unit[-1] + 2))
             timeline = Timeline(opens, step, (rows - first) / (end - first), scored, borders, unit, may_share)
-            steps = stream[rows]
-            most = math.log(alphabet_of(steps) or 1) * (in_scored_session & ~steps.gaps)
+            most = _most_nats(stream[rows], [is_reset, ~is_reset & ~is_scored]) * in_scored_session
             others = np.zeros((0, len(rows)), np.float32) if expected is None else expected[:, rows]
             return Side(role_of(log, stream, rows), timeline, others, most * ~is_chosen, most * ~is_scored)
 
@@ -113,6 +112,17 @@ class Pool:
 
     def _cue_channels(self, level: int) -> list[Channel]:
         return [each._replace(is_cue=True) for each in _channels(self.cues, 0, level)] if self.cues else []
+
+
+def _most_nats(stream: Stream, kinds: Sequence[Mask]) -> Floats:
+    """By row, as a bound on its entropy. A label holds less if it recurs in its kind of row, as a fixed start does."""
+    is_known = ~stream.gaps
+    most = math.log(alphabet_of(stream) or 1) * is_known
+    for kind in () if stream.numbers else kinds:
+        labels = stream.symbols.codes[rows := np.flatnonzero(kind & is_known)]
+        counts = np.bincount(labels)[labels]
+        most[rows] = np.where(counts > 1, np.minimum(np.log(len(rows) / (counts - 0.5)), most[rows]), most[rows])
+    return np.asarray(most)
 
 
 def _channels(role: Role, delay: int, level: int) -> Sequence[Channel]:

@@ -40,7 +40,8 @@ def brute_evidence(targets, contexts, counted):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_tree_matches_its_definition_and_true_leave_one_out(seed, monkeypatch):
-    monkeypatch.setattr(context_tree, "_KEPT", 0.0)
+    hold_out = context_tree._hold_out
+    monkeypatch.setattr(context_tree, "_hold_out", lambda *given: hold_out(*given[:-2], False, given[-1]))  # none kept
     rng = np.random.default_rng(seed)
     source = rng.integers(-1, 2, 70)
     target = np.where(rng.random(70) < 0.6, source + 1, rng.integers(3, size=70))

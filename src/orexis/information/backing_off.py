@@ -12,10 +12,9 @@ import numpy as np
 
 from orexis.core.compiling import kernel
 from orexis.information.context_tree import share_kept
-from orexis.information.series import Codes, Floats
+from orexis.information.series import Codes, Floats, joined_codes
 from orexis.information.tape import Fit, Tape
 from orexis.logs.stream import MOST_AS_LABELS
-from orexis.logs.symbols import rank
 
 _LAGS = 2  # of each stream
 _MOST_CONTEXTS = 4
@@ -62,8 +61,8 @@ def fit_chains(tape: Tape) -> Iterator[tuple[int, Fit]]:
 
 def _refined(chain: _Chain, by: Codes, symbols: Codes, choice_cost: float) -> tuple[_Chain, float]:
     """With one more context, and the concentration that has most evidence. The `others` are still the last's."""
-    context = _joint(chain.context, by)
-    alike, total = _counts_so_far(_joint(context, symbols)), _counts_so_far(context)
+    context = joined_codes(chain.context, by)
+    alike, total = _counts_so_far(joined_codes(context, symbols)), _counts_so_far(context)
     chances = [(alike + each * chain.earlier) / (total + each) for each in _CONCENTRATIONS]
     gains = np.log(np.array(chances, np.float32) / chain.earlier.astype(np.float32)).sum(axis=1, dtype=np.float64)
     best = int(gains.argmax())
@@ -75,18 +74,12 @@ def _with_others(chain: _Chain, concentration: float, symbols: Codes, places: Co
     """A step is held out together with all those in its place in a schedule."""
 
     def elsewhere(codes: Codes) -> Codes:
-        here = np.arange(len(codes)) if places is None else _joint(codes, places)
+        here = np.arange(len(codes)) if places is None else joined_codes(codes, places)
         return np.asarray(np.bincount(codes)[codes] - np.bincount(here)[here])
 
-    alike, total = elsewhere(_joint(chain.context, symbols)), elsewhere(chain.context)
+    alike, total = elsewhere(joined_codes(chain.context, symbols)), elsewhere(chain.context)
     kept = share_kept(alike + 1, concentration, int(symbols.max()) + 1) if places is None else 0
     return chain._replace(others=(alike + kept + concentration * chain.others) / (total + kept + concentration))
-
-
-def _joint(first: Codes, second: Codes) -> Codes:
-    """A number for each pair that occurs. The second may be a gap."""
-    width = int(second.max()) + 2
-    return rank(first.astype(np.int64) * width + second + 1, (int(first.max()) + 1) * width)[1]
 
 
 def _counts_so_far(codes: Codes) -> Codes:

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Iterator
+from functools import reduce
 from itertools import combinations, islice, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from orexis.core.compiling import kernel
-from orexis.information.series import Codes, Series
+from orexis.information.series import Codes, Floats, Series, joined_codes
 from orexis.information.tape import Tape
+from orexis.information.task_rules import task_rules
 
 _DEEPEST, _DEEPEST_SUGGESTED = 16, 6
 _PAIRED_LAGS = 8
@@ -77,6 +79,42 @@ class Contexts:
             best, cost = self._screen(new, old)
             if set(best) != set(together[: len(best)]):
                 yield Order(level, list(dict.fromkeys(best + together))[:_DEEPEST_SUGGESTED], cost)
+            yield from self._with_a_rule(level, together)
+        if self._tape.period:  # each unit may have a pattern of its own, which the screens can't see
+            phase = self._added(self._tape.timeline.step[self._tape.timeline.scored] % self._tape.period)
+            yield Order(0, [phase, Context(0, 1)])
+
+    def _with_a_rule(self, level: int, together: list[Context]) -> Iterator[Order]:
+        """The task's rule that adds most to the latest symbols, if any is worth choosing."""
+        tape = self._tape
+        if tape.is_wide and level:
+            return
+        channels = [(i, each) for i, each in enumerate(tape.channels, 1) if each.level <= level and not tape.is_wide]
+        latest = [Context(i, 0) for i, _ in sorted(channels, key=lambda each: -each[1].level)] or [Context(0, 1)]
+        labels = [self.streams[i] for i, x in channels if x.series.bins is None and x.series.alphabet > 2]
+        step, unit = (each[tape.timeline.scored] for each in (tape.timeline.step, tape.timeline.unit))
+
+        def best_rule(steps: slice, within: Codes) -> tuple[int, float] | None:
+            at = tape.scored[steps]
+            joint = reduce(joined_codes, (self.streams[i, at - lag] for i, lag in latest), within[steps])
+            symbols = np.array([joint, *task_rules(labels, at, step[steps], tape.reach)], np.int32)
+            alone, *scores = _scores(symbols, self.streams[0, at], np.array([(0, i) for i in range(len(symbols))]))
+            cost = math.log(len(symbols))
+            return (int(np.argmax(scores)), cost) if max(scores, default=-math.inf) - cost > alone else None
+
+        found = best_rule(slice(None, None, -(-len(step) // _SCREENED_STEPS)), np.zeros_like(unit))
+        if found is None and unit[-1] > unit[0]:  # a rule that is counterbalanced shows only within units
+            found = best_rule(slice(_SCREENED_STEPS), unit)
+        if found is not None:
+            number, cost = found
+            rule = self._added(next(islice(task_rules(labels, tape.scored, step, tape.reach), number, None)))
+            yield Order(level, list(dict.fromkeys([rule, *latest, *together]))[:_DEEPEST_SUGGESTED], cost)
+
+    def _added(self, symbols: Codes) -> Context:
+        """A new stream, from its symbols by scored step."""
+        self.streams = np.pad(self.streams, [(0, 1), (0, 0)])
+        self.streams[-1, self._tape.scored] = symbols
+        return Context(len(self.streams) - 1, 0)
 
     def _screen(self, new: list[list[Context]], old: list[list[Context]]) -> tuple[list[Context], float]:
         """The one context or pair that predicts best. This finds a long lag, or a parity that no one symbol shows."""
@@ -90,11 +128,7 @@ class Contexts:
 
         at = self._tape.scored[:: -(-len(self._tape.scored) // _SCREENED_STEPS)]
         symbols = np.array([self.streams[stream].take(at - lag) for stream, lag in listed]) + 1
-        target = self.streams[0, at]
-        sizes, frequency = symbols.max(axis=1).astype(np.int64) + 1, np.bincount(target) / len(at)
-        counts = np.zeros(min(int(sizes.max()) ** 2 * (len(frequency) + 1), _MOST_CELLS), np.int32)
-        scores = np.full(len(candidates), -np.inf)
-        _score(symbols, sizes, target, frequency, candidates, counts, scores)
+        scores = _scores(symbols, self.streams[0, at], candidates)
         costs = np.log(np.where(np.arange(len(candidates)) < len(singles), len(singles), len(candidates)))
         best = int((scores - costs).argmax())
         return [listed[i] for i in dict.fromkeys(candidates[best])], float(costs[best])
@@ -104,9 +138,18 @@ def _interleaved(pasts: list[list[Context]]) -> list[Context]:
     return [each for step in zip_longest(*pasts) for each in step if each is not None]
 
 
+def _scores(symbols: Codes, target: Codes, candidates: Codes) -> Floats:
+    """The log evidence that the target depends on each candidate pair of rows of `symbols`."""
+    sizes, frequency = symbols.max(axis=1).astype(np.int64) + 1, np.bincount(target) / len(target)
+    counts = np.zeros(min(int(sizes.max()) ** 2 * (len(frequency) + 1), _MOST_CELLS), np.int32)
+    scores = np.full(len(candidates), -np.inf)
+    _score(symbols, sizes, target, frequency, candidates, counts, scores)
+    return scores
+
+
 @kernel
 def _score(symbols: Any, sizes: Any, target: Any, frequency: Any, candidates: Any, counts: Any, scores: Any) -> None:
-    """The log evidence that the target depends on each candidate, if its table fits in `counts`."""
+    """Skips a candidate whose table doesn't fit in `counts`."""
     width = np.uint64(len(frequency) + 1)  # a context's counts by target, after their total
     for c in range(len(candidates)):
         first, second = symbols[candidates[c, 0]], symbols[candidates[c, 1]]

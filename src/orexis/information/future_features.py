@@ -1,6 +1,7 @@
 """Summaries of what a channel goes on to hold, for reading an influence in reverse."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -30,7 +31,10 @@ class PastAndFuture(Past):
             yield self._running(self._with_previous(symbols))
             if channel.series.may_be_names:
                 yield self._returns(symbols)
-            streams += [self._effects(symbols, errors), self._effects(symbols, errors * was[at])]
+            # Each lead has effects of its own, since those of a later step have already learned from this one's error.
+            for coming, learned_from in product((symbols, np.roll(symbols, -1)), (errors, errors * was[at])):
+                effects = self._effects(coming, learned_from)[at]
+                yield from (effects, effects * weights)
         for stream in streams:
             leads, traces = self._leads(stream, min(self._reach, _LEADS)), self._coming_traces(stream)
             near = np.vstack([leads[:INTERACTING_LAGS], traces[1:3]])

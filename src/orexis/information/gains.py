@@ -90,7 +90,7 @@ class Predictions:
         evidence = sum(max(part.at(upper).evidence - part.at(lower).evidence, 0) for part in self.parts)
         # Features were chosen on the steps that score them. The evidence pays for that luck, and a Bayes factor of 20
         # comes by chance under one time in 20.
-        return total if evidence > math.log(20) else total._replace(excess=self._luck(total))
+        return total if evidence > math.log(20) else total._replace(excess=total.excess + self._luck(total))
 
     def reverse_gain(self, past: int, future: int, steps: Codes) -> Gain:
         """What the channels of level `future` add. The predictor of the last level that reads the `past` may trail.
@@ -98,17 +98,20 @@ class Predictions:
         Where a unit has fewer scored steps than the forward reading's `steps`, those it lacks are like the rest.
         """
         gap, scale = self._gap(future - 1, future), np.maximum(steps / np.maximum(self.timeline.sizes, 1), 1)
-        return gap._replace(by_row=gap.by_row * scale[self.timeline.unit], excess=self._nonlinear_regret(past))
+        excess = gap.excess + self._nonlinear_regret(past)
+        return gap._replace(by_row=gap.by_row * scale[self.timeline.unit], excess=excess)
 
     def _gap(self, lower: int, upper: int) -> Gain:
         total, timeline, sources = Gain.none(self.timeline), self.timeline, self.sources(lower, upper)
         for part in self.parts if sources else ():
             without, with_sources = part.at(lower), part.at(upper)
             gains = with_sources.gains - without.gains
-            learning = np.maximum(with_sources.complexity - without.complexity, 0)
+            # The predictor that had more to learn still trails the true one by more.
+            learning = (with_sources.complexity - without.complexity) / 2
+            shortfall, excess = np.maximum(learning, 0), np.maximum(-learning, 0)
             own, common = _shortfalls(part, sources, timeline.totals(gains), timeline.sizes)
-            doubt, excess = with_sources.doubt + without.doubt, np.zeros(len(own))
-            total = total.plus(Gain(timeline.by_row(gains), doubt, own + learning / 2, common + learning / 2, excess))
+            doubt = with_sources.doubt + without.doubt
+            total = total.plus(Gain(timeline.by_row(gains), doubt, own + shortfall, common + shortfall, excess))
         return total
 
     def _luck(self, gain: Gain) -> Floats:

@@ -24,6 +24,7 @@ _FEWEST_STEPS_ALONE = 100
 _MOST_FEATURES = 64
 _STRETCH = 1.5  # of a log size, to undo the flattening by what is added inside its logarithm
 _MOST_LOG_SPREAD = 6.0
+_FILLS_A_CIRCLE = 0.8  # the share of their range that the middle nine tenths of angles span
 _NEGLIGIBLE = 1e-9  # a share of a variance
 
 
@@ -35,6 +36,11 @@ class _Scale(NamedTuple):
     high: Floats
     frequency: Floats
     handicap: Floats
+    turn: float = 0.0  # the amounts' range, if they may be angles
+
+    def at(self, steps: slice) -> "_Scale":
+        amount, low, high, frequency, handicap, turn = self
+        return _Scale(amount[steps], low[steps], high[steps], frequency[steps], handicap[steps], turn)
 
 
 def fit_gaussians(tape: Tape) -> list[list[Fit]]:
@@ -63,7 +69,7 @@ def fit_gaussians(tape: Tape) -> list[list[Fit]]:
         gains = np.zeros((len(scales), tape.levels, len(asked)))
         for unit, steps in enumerate(slice(*pair) for pair in pairwise(timeline.borders.tolist())):
             if timeline.sizes[unit] >= _FEWEST_STEPS_ALONE:
-                own = [_Scale(*(column[steps] for column in scale)) for scale in scales]
+                own = [scale.at(steps) for scale in scales]
                 for i, each in enumerate(_regress(StandardScores(offer, steps), ends, own)):
                     for level, (cost, found) in enumerate(each):
                         evidence[i, level, unit], gains[i, level, steps] = found.sum() - cost, found
@@ -94,10 +100,13 @@ def _scales(values: Floats) -> list[_Scale]:
         ends = np.concatenate([[-np.inf], borders, [np.inf]])
         return _Scale(amount, ends[level], ends[level + 1], frequency, np.full(len(values), handicap))
 
+    # Angles are about as common at the ends of their range as anywhere, and other numbers seldom are.
+    turn = float(np.ptp(distinct)) * (1 + 1 / len(distinct))
+    turn *= bool(np.ptp(np.quantile(values, [0.05, 0.95])) > _FILLS_A_CIRCLE * turn)
     return [
         scale(ndtri(mid_ranks(repeats))[place], ndtri(below / len(values)), 0.0),
         # The levels were fitted to these very steps, which is worth half a nat each to the plain frequencies.
-        scale(values, (rising[below - 1] + rising[below]) / 2, len(below) / 2 / len(values)),
+        scale(values, (rising[below - 1] + rising[below]) / 2, len(below) / 2 / len(values))._replace(turn=turn),
     ]
 
 
@@ -123,7 +132,11 @@ def _regress(
                 features += for_spread
             noise = Noise.of(errors / spread)
             cost = price * features + 2 + noise.extra_parameters * math.log(count) / 2
-            fits.append((cost, _gains(scale, errors, spread, noise)))
+            gains = _gains(scale, errors, spread, noise)
+            if scale.turn and size and has_heavy_tails(errors):
+                used = np.hstack(list(rows.pieces(taken[:size])))
+                gains = max(gains, _gains_on_a_circle(scale, used, errors), key=np.sum)
+            fits.append((cost, gains))
         yield fits
 
 
@@ -182,5 +195,20 @@ def _forward(
 def _gains(scale: _Scale, errors: Floats, spread: Floats, noise: Noise) -> Floats:
     mean = scale.amount - errors
     chance = noise.chance_between((scale.low - mean) / spread, (scale.high - mean) / spread)
-    stray = 1 / len(errors)  # so that one outlier can't cost everything
+    return _against_frequencies(scale, chance)
+
+
+def _gains_on_a_circle(scale: _Scale, features: Floats, errors: Floats) -> Floats:
+    """An error that passes one end of the range comes out at the other, so the regression is fitted again."""
+    turns_off = scale.turn * np.round(errors / scale.turn)
+    around = robust_errors(features, scale.amount - turns_off, errors - turns_off)
+    around -= scale.turn * np.round(around / scale.turn)
+    noise, mean, first = Noise.of(around), scale.amount - around, scale.amount.min()
+    low, high = np.maximum(scale.low, first) - mean, np.minimum(scale.high, first + scale.turn) - mean
+    turns = scale.turn * np.c_[-1:2]
+    return _against_frequencies(scale, noise.chance_between(low + turns, high + turns).sum(axis=0))
+
+
+def _against_frequencies(scale: _Scale, chance: Floats) -> Floats:
+    stray = 1 / len(chance)  # so that one outlier can't cost everything
     return np.asarray(np.log((1 - stray) * chance / scale.frequency + stray) + scale.handicap)

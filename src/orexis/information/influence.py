@@ -14,7 +14,8 @@ from scipy.special import entr
 from orexis.core.estimate import unseen_share
 from orexis.information.gains import Gain
 from orexis.information.pool import Side
-from orexis.information.series import Floats, Series
+from orexis.information.roles import Role
+from orexis.information.series import Codes, Floats, Series
 from orexis.information.tape import Timeline
 from orexis.information.traits import share_of_traits
 from orexis.logs.timeline import Mask
@@ -87,25 +88,22 @@ class Influence(NamedTuple):
             return checked._replace(best=floor).noting(OVERRULED)
         return checked
 
-    def preferring(self, reverse: Gain, forward: Gain, source: Side, target: Side) -> "Influence":
+    def preferring(self, reverse: Gain, forward: Gain, source: Role, target: Role) -> "Influence":
         """It takes far longer to learn how a source moves a target of many symbols than which of its own few came.
 
         So there the `reverse` reading is the value if it is surely above the plain `forward` one, and has half the say
         if it is surely below and the target has many labels.
         """
-        if source.role.difficulty >= target.role.difficulty or _lowest(self.least) <= _chance(self.least.total):
+        if source.difficulty >= target.difficulty or _lowest(self.least) <= _chance(self.least.total):
             return self
         if _lowest(reverse) - _chance(reverse.total) > forward.total:
             return self._replace(best=reverse).noting(PREFERRED)
-        if target.role.has_many_labels and reverse.total + _chance(reverse.total) < self.best.total:
-            return self._replace(best=self.best.towards(reverse, 0.5))._spanning(self.best).noting(PREFERRED)
+        if target.has_many_labels and reverse.total + _chance(reverse.total) < self.best.total:
+            return self._replace(best=self.best.towards(reverse, 0.5))._spanning(reverse).noting(PREFERRED)
         return self
 
-    def below(self, entropy: Gain, source: Side) -> "Influence":
-        """A source can pass on no more than it brings: its `entropy`, given both streams' past."""
-        unit = source.timeline.unit
-        own, common = _entropy_of_the_unseen(source.timeline)
-        ceiling = entropy._replace(by_row=entropy.by_row + source.unscored, shortfall=own, common_shortfall=common)
+    def below(self, ceiling: Gain, unit: Codes) -> "Influence":
+        """A source can pass on no more than it brings. `unit` gives each row's."""
         highest = np.bincount(unit, ceiling.by_row)
 
         def is_over(gain: Gain) -> Mask:
@@ -133,6 +131,12 @@ class Influence(NamedTuple):
     def _spanning(self, rival: Gain) -> "Influence":
         most = max(self.most, rival, key=_total)
         return self._replace(least=min(self.least, rival, key=_lowest), most=most)
+
+
+def ceiling_from(entropy: Gain, source: Side) -> Gain:
+    """What a source brings: its `entropy` given both streams' past, and what its unscored steps may hold."""
+    own, common = _entropy_of_the_unseen(source.timeline)
+    return entropy._replace(by_row=entropy.by_row + source.unscored, shortfall=own, common_shortfall=common)
 
 
 def _total(gain: Gain) -> float:

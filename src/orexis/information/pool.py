@@ -20,7 +20,7 @@ from orexis.logs.timeline import Mask
 
 
 class Side(NamedTuple):
-    """The actions or the observations: what there is to predict, and on which rows."""
+    """The actions, the observations or the cues: what there is to predict, and on which rows."""
 
     role: Role
     timeline: Timeline
@@ -38,7 +38,7 @@ class Pool:
     subjects: Indices
     actions: Side
     observations: Side
-    cues: Role | None
+    cues: Side | None
     simultaneous: bool
 
     @classmethod
@@ -70,7 +70,7 @@ class Pool:
             subject[is_first].astype(np.int64),
             side(log.action, has_cue, schedule and schedule.actions),
             side(log.observation, has_cue or not simultaneous, schedule and schedule.observations),
-            role_of(log, log.cue, rows) if has_cue else None,
+            None if log.cue is None else side(log.cue, True, None),
             simultaneous,
         )
 
@@ -95,7 +95,7 @@ class Pool:
         if not with_checks:
             return Term(self.actions.role, channels, is_chosen=True)
         channels += _future(seen, -int(self.simultaneous), self.schedule_level + 1)
-        channels += _future(self.cues, -1, self.schedule_level + 1) if self.cues and moves_cues else []
+        channels += _future(self.cues.role, -1, self.schedule_level + 1) if self.cues and moves_cues else []
         return Term(self.actions.role, channels, [Covariate(top + 1, self.actions.expected)], is_chosen=True)
 
     def outcome_term(self, with_checks: bool) -> Term:
@@ -108,10 +108,10 @@ class Pool:
     def cue_term(self) -> Term:
         """Each cue: from earlier cues and observations, and then earlier actions."""
         channels = [*_channels(self.observations.role, 1, 0), *_channels(self.actions.role, 1, 1)]
-        return Term(self.cues or Role([], []), channels)
+        return Term(self.cues.role if self.cues else Role([], []), channels)
 
     def _cue_channels(self, level: int) -> list[Channel]:
-        return [each._replace(is_cue=True) for each in _channels(self.cues, 0, level)] if self.cues else []
+        return [each._replace(is_cue=True) for each in _channels(self.cues.role, 0, level)] if self.cues else []
 
 
 def _most_nats(stream: Stream, kinds: Sequence[Mask]) -> Floats:
@@ -121,7 +121,7 @@ def _most_nats(stream: Stream, kinds: Sequence[Mask]) -> Floats:
     for kind in () if stream.numbers else kinds:
         labels = stream.symbols.codes[rows := np.flatnonzero(kind & is_known)]
         counts = np.bincount(labels)[labels]
-        most[rows] = np.where(counts > 1, np.minimum(np.log(len(rows) / (counts - 0.5)), most[rows]), most[rows])
+        most[rows] = np.where(counts > 1, np.log(len(rows) / (counts - 0.5)), most[rows])
     return np.asarray(most)
 
 

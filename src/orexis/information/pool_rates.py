@@ -8,10 +8,11 @@ from orexis.core.numbering import Indices
 from orexis.core.threads import share
 from orexis.information import traits
 from orexis.information.gains import Predictions, Term, predictions_of
-from orexis.information.influence import FORWARD_ONLY, NETWORKS, Influence
+from orexis.information.influence import FORWARD_ONLY, NETWORKS, Influence, ceiling_from
 from orexis.information.jobs import CheckIn
 from orexis.information.pool import Pool, Side
 from orexis.information.rate import BITS, Rate, readings_of
+from orexis.information.roles import Role
 from orexis.information.series import Floats
 from orexis.information.tape import Covariate
 
@@ -37,8 +38,9 @@ def pool_rates(pool: Pool, is_control: bool, threads: int, check_in: CheckIn) ->
     fits = _Fits(pool, not is_control, threads, check_in)
     if is_control and fits.found_a_gain:
         fits = _Fits(pool, True, threads, check_in)
-    from_cues, from_outcomes, empowerment = fits.cue_plasticity(), fits.outcome_plasticity(), fits.empowerment()
-    influences = [(from_cues.plus(from_outcomes), pool.actions), (empowerment, pool.observations)]
+    from_cues, from_outcomes = fits.cue_plasticity(), fits.outcome_plasticity()
+    plasticity = fits.below_all_that_was_seen(from_cues.plus(from_outcomes))
+    influences = [(plasticity, pool.actions), (fits.empowerment(), pool.observations)]
     influences += [] if pool.cues is None else [(from_cues, pool.actions), (from_outcomes, pool.actions)]
     checks = frozenset([NETWORKS] * fits.used_networks)
     return {name: _rates(pool, *each, checks) for name, each in zip(MEASURES + CUE_PARTS, influences, strict=False)}
@@ -53,8 +55,9 @@ class _Fits:
         # A number's finer digits can carry more than its levels show, so what it passes on can't be counted from it.
         self._checks_plasticity = pool.simultaneous or all(each.values is None for each in self._saw.role.parts)
         self._cues = self._fit(self._saw, pool.cue_term())
+        self._moves_cues = self._cues.gain(0, 1).total > _CONVINCING
         terms = [
-            (self._did, pool.action_term(with_checks, moves_cues=self._cues.gain(0, 1).total > _CONVINCING)),
+            (self._did, pool.action_term(with_checks, self._moves_cues)),
             (self._saw, pool.outcome_term(with_checks and self._checks_plasticity)),
         ]
         fitted: list[Predictions] = []
@@ -78,7 +81,15 @@ class _Fits:
         return any(len(each.features) for part in parts for each in part.nonlinear.covariates)
 
     def cue_plasticity(self) -> Influence:
-        return self._on_actions(0, self._past - 1)
+        return self.below_all_that_was_seen(self._on_actions(0, self._past - 1))
+
+    def below_all_that_was_seen(self, found: Influence) -> Influence:
+        """Cues bring nothing new if earlier steps fix them, as in a titration. They may repeat what outcomes bring."""
+        cues, saw = self._pool.cues, self._saw
+        if cues is None or not (cues.role.is_exact and saw.role.is_exact):
+            return found
+        ceiling = ceiling_from(self._cues.entropy(1), cues).plus(ceiling_from(self._outcomes.entropy(1), saw))
+        return found.below(ceiling, saw.timeline.unit)
 
     def outcome_plasticity(self) -> Influence:
         did, saw, past = self._did, self._saw, self._past
@@ -87,11 +98,12 @@ class _Fits:
             term = self._pool.action_term(with_checks=False)._replace(covariates=[Covariate(past - 1, did.expected)])
             informed = self._fit(did, term, self._actions)
             found = found.given_schedule(informed.gain(past - 1, past), self._from_schedule, did.timeline)
+        ceiling, unit = ceiling_from(self._outcomes.entropy(1), saw), saw.timeline.unit
         if not self._checks_plasticity:
-            return found.noting(FORWARD_ONLY)
+            return (found.below(ceiling, unit) if saw.role.is_exact else found).noting(FORWARD_ONLY)
         reverse = self._outcomes.reverse_gain(1, 2, did.timeline.sizes)
         checked = found.checked_in_reverse(reverse, self._to_observations, saw, may_overrule=self._pool.simultaneous)
-        return checked.below(self._outcomes.entropy(1), saw).preferring(reverse, found.most, saw, did)
+        return checked.below(ceiling, unit).preferring(reverse, found.most, saw.role, did.role)
 
     def empowerment(self) -> Influence:
         """What actions do to their outcomes, and to the next cues."""
@@ -110,7 +122,9 @@ class _Fits:
             found = found.given_schedule(informed.gain(0, 1).plus(self._cues.gain(0, 1)), from_schedule, saw.timeline)
         reverse = self._actions.reverse_gain(past, pool.schedule_level + 1, saw.timeline.sizes)
         checked = found.checked_in_reverse(reverse, self._to_actions, did, may_overrule=True)
-        return checked.below(self._actions.entropy(past), did).preferring(reverse, found.most, did, saw)
+        capped = checked.below(ceiling_from(self._actions.entropy(past), did), did.timeline.unit)
+        moved = Role(saw.role.parts + (pool.cues.role.parts if pool.cues and self._moves_cues else []), [])
+        return capped.preferring(reverse, found.most, did.role, moved)
 
     def _on_actions(self, lower: int, upper: int) -> Influence:
         found, timeline = Influence.of(self._actions.gain(lower, upper)), self._did.timeline

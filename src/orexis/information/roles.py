@@ -30,6 +30,11 @@ class Role(NamedTuple):
         return math.prod(each.difficulty for each in self.parts)
 
     @property
+    def is_exact(self) -> bool:
+        """Whether its symbols tell each step exactly, so that their entropy is all that it can pass on."""
+        return not self.views and all(each.may_be_names and each.alphabet <= MOST_LEVELS for each in self.parts)
+
+    @property
     def has_many_labels(self) -> bool:
         return math.prod(each.alphabet for each in self.parts if each.bins is None) > MOST_AS_LABELS
 

@@ -97,6 +97,12 @@ def quantiles(counts: Codes, most: int) -> Codes:
     return np.arange(len(counts)) if len(counts) <= most else rank(_classes(counts, most).astype(np.int64), most)[1]
 
 
+def joined_codes(first: Codes, second: Codes) -> Codes:
+    """A number for each pair that occurs. The second may be a gap."""
+    width = int(second.max()) + 2
+    return rank(first.astype(np.int64) * width + second + 1, (int(first.max()) + 1) * width)[1]
+
+
 def recur(distinct: int, steps: int) -> bool:
     """Whether so few different numbers come up often enough to be learned one by one, as labels are."""
     return distinct <= min(_MOST_NAMES, steps / 2)

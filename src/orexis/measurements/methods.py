@@ -59,6 +59,8 @@ def _data(result: Measurement) -> Iterator[str]:
         f"({design.observation.name}) than from earlier actions alone, and empowerment how much better each "
         f"observation is predicted with the actions {latest} than from earlier observations alone."
     )
+    if design.simultaneous:
+        yield "The two moves of a step were taken to be simultaneous, so neither could depend on the other."
     if design.cue:
         yield (
             f"The cue ({design.cue.name}) counted as an observation made just before the action. The cue's part of "
@@ -85,7 +87,7 @@ def _estimator(result: Measurement) -> Iterator[str]:
         yield f"Each subject's rates came from {design.estimator}."
         return
     yield (
-        "No history length was fixed. Context trees, and logistic regressions on lags, fading traces, learned values "
+        "No history length was fixed. Context trees and other counts by context, and logistic regressions on lags, fading traces, learned values "
         "and hidden-state beliefs, were weighted by their Bayesian evidence and scored by leave-one-out "
         "cross-validation."
     )

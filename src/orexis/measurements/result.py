@@ -40,8 +40,10 @@ class Role:
         """Lists a few labels, so that a miss code or a typo among them is noticed."""
         listed = ", ".join(self.labels)
         labels = counted(len(self.labels), noun) + (f" ({listed})" if len(listed) <= _LONGEST_ALPHABET else "")
-        numbers = f"{counted(len(self.numbers), 'number')} in each {noun}"
-        return " with ".join([labels] * bool(self.labels) + [numbers] * bool(self.numbers))
+        numbers = counted(len(self.numbers), "number")
+        if self.labels and self.numbers:
+            return f"{labels} that each come with {numbers}"
+        return labels if self.labels else f"{numbers} in each {noun}"
 
 
 @dataclass(frozen=True)

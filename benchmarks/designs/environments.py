@@ -1,4 +1,4 @@
-"""Held-out agents in Gymnasium, written without sight of the estimator. Don't tune it on them."""
+"""Agents in Gymnasium that remember, or that see the world through noise."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

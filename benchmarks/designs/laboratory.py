@@ -1,4 +1,4 @@
-"""Held-out experiments on people and animals, written without sight of the estimator. Don't tune it on them."""
+"""Experiments on people and animals."""
 
 from itertools import product
 

@@ -19,6 +19,7 @@ _KINDS = len(_CONCENTRATIONS)
 _FEWEST_TO_SPLIT = 6
 # Among more symbols than this, even a sliver of a step would outweigh its symbol's prior, and so predict itself.
 _MANY_SYMBOLS = 16
+_LONG_UNIT = 100  # steps
 _FOLD_BITS = 6
 _NEGLIGIBLE = 1e-15  # a posterior probability
 _MOST_REMEMBERED = 2**16  # pairs of a symbol and a count
@@ -55,8 +56,8 @@ def fit_trees(
         target = target << bits | by_position.take(steps).astype(np.uint32)
     cells, inverse = len(frequency) << bits, np.zeros(count)
     room = np.zeros((4, cells + 1), np.uint32), np.empty(cells), np.empty(_KINDS)
-    # Not in a tree for each of many units, whose counts are too few, nor where units may repeat each other's steps.
-    keeps_a_share = roots == 1 and places is None
+    # Not in the trees of many short units, whose counts are too few, nor where units may repeat each other's steps.
+    keeps_a_share = places is None and (roots == 1 or count >= _LONG_UNIT * roots)
     _hold_out(target, bits, frequency, room, nodes, by_node, np.exp(evidence - overall), keeps_a_share, inverse)
     by_position[steps] = -np.log(inverse)
     return Fit(overall[:, 0] - math.log(_KINDS), by_position[scored])

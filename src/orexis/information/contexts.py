@@ -62,6 +62,8 @@ class Contexts:
                     streams.append(np.zeros_like(streams[0]))
                     streams[-1][tape.scored] = view(series)[by_cue.scored - lag]
         self.streams = np.array(streams)
+        self._screened = slice(None, None, -(-len(tape.scored) // _SCREENED_STEPS))  # of the scored steps
+        self._symbols: dict[Context, Codes] = {}
 
     def orders(self) -> Iterator[Order]:
         future = {each.level for each in self._tape.channels if each.is_future}
@@ -102,13 +104,20 @@ class Contexts:
             cost = math.log(len(symbols))
             return (int(np.argmax(scores)), cost) if max(scores, default=-math.inf) - cost > alone else None
 
-        found = best_rule(slice(None, None, -(-len(step) // _SCREENED_STEPS)), np.zeros_like(unit))
+        found = best_rule(self._screened, np.zeros_like(unit))
         if found is None and unit[-1] > unit[0]:  # a rule that is counterbalanced shows only within units
             found = best_rule(slice(_SCREENED_STEPS), unit)
         if found is not None:
             number, cost = found
             rule = self._added(next(islice(task_rules(labels, tape.scored, step, tape.reach), number, None)))
             yield Order(level, list(dict.fromkeys([rule, *latest, *together]))[:_DEEPEST_SUGGESTED], cost)
+
+    def _screened_symbols(self, context: Context) -> Codes:
+        """With 0 for a gap. Each level asks for those of the levels below again."""
+        if context not in self._symbols:
+            at = self._tape.scored[self._screened]
+            self._symbols[context] = self.streams[context.stream].take(at - context.lag) + 1
+        return self._symbols[context]
 
     def _added(self, symbols: Codes) -> Context:
         """A new stream, from its symbols by scored step."""
@@ -126,8 +135,8 @@ class Contexts:
         singles = [(i, i) for i, each in enumerate(listed) if each in is_new]
         candidates = np.array([*singles, *islice(pairs, _MOST_PAIRS), *far])
 
-        at = self._tape.scored[:: -(-len(self._tape.scored) // _SCREENED_STEPS)]
-        symbols = np.array([self.streams[stream].take(at - lag) for stream, lag in listed]) + 1
+        at = self._tape.scored[self._screened]
+        symbols = np.array([self._screened_symbols(each) for each in listed])
         scores = _scores(symbols, self.streams[0, at], candidates)
         costs = np.log(np.where(np.arange(len(candidates)) < len(singles), len(singles), len(candidates)))
         best = int((scores - costs).argmax())

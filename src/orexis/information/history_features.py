@@ -18,7 +18,7 @@ from orexis.logs.symbols import GAP, rank
 _LAGS = 16
 INTERACTING_LAGS = 2
 _THRESHOLDS = ndtri(np.arange(2, 31) / 32)  # at which a response to a number may switch
-_FAR_LAG_Z = 5.5  # 4 standard errors, since neighbouring changes are correlated
+FAR_LAG_Z = 5.5  # 4 standard errors, since neighbouring changes are correlated
 _RUN_LENGTHS = np.c_[[2, 3, 4, 5, 6, 7, 9]]
 _TINY = 1e-6
 _ALIKE = 0.97  # a correlation above which numbers add nothing to their ranks
@@ -168,7 +168,7 @@ class Past:
         products = np.array([changes[lag:] @ moves[:-lag] for lag in lags])
         z = abs(products) / (np.linalg.norm(changes) * np.linalg.norm(moves[self._at]) + 1e-12) * np.sqrt(len(amounts))
         best = np.argsort(-z, kind="stable")[:2]
-        return np.asarray(stream[self._at - np.c_[lags[best[z[best] > _FAR_LAG_Z]]]], np.float32)
+        return np.asarray(stream[self._at - np.c_[lags[best[z[best] > FAR_LAG_Z]]]], np.float32)
 
     def _room(self, rows: int) -> Rows:
         return np.empty((rows, len(self._at)), np.float32)

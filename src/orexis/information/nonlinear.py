@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import entr, expit, ndtri
 
 from orexis.information.gaussian import level_count
+from orexis.information.history_features import FAR_LAG_Z
 from orexis.information.jobs import CheckIn
 from orexis.information.lack_of_fit import misfit_of_amounts, near_replicates, noise_in_answers
 from orexis.information.likelihoods import Lapsing, Likelihood, Student
@@ -20,6 +21,7 @@ from orexis.logs.symbols import GAP
 _FEWEST_STEPS, _MOST_STEPS = 200, 6_000
 _MOST_QUESTIONS = 5
 _USUAL_INPUTS, _MOST_INPUTS, _MOST_LAGS = 18, 48, 4
+_LONGEST_DELAY = 16  # steps
 _WORTH_OFFERING = 10.0  # nats of evidence
 _SHARP = 0.75  # the most of an answer's entropy that a rule with lapses leaves
 # A rule that leaves less than this share of the target's entropy may owe the rest to a memory that isn't an input.
@@ -123,12 +125,25 @@ def _inputs(tape: Tape, level: int) -> _Inputs | None:
         return None
     lags = range(int(np.clip(_USUAL_INPUTS // len(columns), 1, min(_MOST_LAGS, tape.reach))))
     rows = [np.ones(len(tape.scored)), *(each[tape.scored - lag] for lag in lags for each in columns)]
+    rows += _delayed_input(tape, latest, first_lag=len(lags))
     if len(columns) <= _USUAL_INPUTS and (numbers := [each.values for each in series if each.values is not None]):
         rows += [_totals(each, tape) for each in numbers]
         if tape.repeats < 2:  # or the time would teach the network a schedule
             step = tape.timeline.step[tape.timeline.scored]
             rows.append(step / (step.max() + 1))
     return _Inputs(np.array(rows, np.float32), len(latest), 1 + np.flatnonzero(is_state))
+
+
+def _delayed_input(tape: Tape, columns: list[Floats], first_lag: int) -> list[Floats]:
+    """The longer lag whose changes go most with the target's, if any does beyond chance, as with a slow actuator."""
+    lags, at = np.arange(first_lag, min(_LONGEST_DELAY, tape.reach) + 1), tape.scored[:_MOST_STEPS]
+    if not columns or not len(lags) or len(columns) > _USUAL_INPUTS:
+        return []
+    changes = np.diff(_columns(tape.target)[0][at])
+    moves = np.diff(np.array(columns)[:, at - np.c_[lags]])
+    z = abs(moves @ changes) * math.sqrt(len(at)) / (np.linalg.norm(moves, axis=-1) * np.linalg.norm(changes) + 1e-12)
+    column, lag = np.unravel_index(z.argmax(), z.shape)
+    return [columns[column][tape.scored - lags[lag]]] if z.max() > FAR_LAG_Z else []
 
 
 def _totals(values: Floats, tape: Tape) -> Floats:

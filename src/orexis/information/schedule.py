@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orexis.core.numbering import Indices
+from orexis.core.threads import share
 from orexis.information.roles import role_of
 from orexis.information.series import Codes, Floats
 from orexis.information.standard_scores import Rows
@@ -49,12 +50,15 @@ class _Forecast(NamedTuple):
     z: float  # the evidence that it is any use
 
 
-def shared_schedule(log: Log, rows: Indices) -> Schedule | None:
+def shared_schedule(log: Log, rows: Indices, threads: int = 1) -> Schedule | None:
     """`rows` lists all the log's, subject by subject."""
     if not (layouts := list(_layouts(log, rows))):
         return None
     streams = [_columns(log, each, rows) for each in (log.action, log.observation)]
-    forecasts = [[_forecast(layout, columns[:, layout.rows]) for columns in streams] for layout in layouts]
+    forecasts: list[list[_Forecast]] = []
+    share(
+        lambda layout: [_forecast(layout, each[:, layout.rows]) for each in streams], layouts, threads, forecasts.append
+    )
     for deciding in range(len(streams)):
         best = int(np.argmax([each[deciding].z for each in forecasts]))
         if forecasts[best][deciding].z > _CONVINCING:

@@ -57,7 +57,7 @@ def subject_rates(
     """Only rows `among` those given are scored. `advance` is told the share of the work just finished."""
     spans, columns = log.spans()[subjects_in_order(log)], columns_in(log)
     with one_blas_thread():
-        schedule = shared_schedule(log, _Spans(*spans.T).rows())
+        schedule = shared_schedule(log, _Spans(*spans.T).rows(), workers.count)
     if among is not None:
         spans = spans[[among[first:end].any() for first, end in spans]]
     # The largest go first, so that no thread is left with one at the end.

@@ -81,7 +81,7 @@ class Timeline:
 
     def totals(self, values: Floats) -> Floats:
         """By unit, from values by scored row."""
-        return np.asarray(np.bincount(self.unit[self.scored], values, len(self.sizes)), np.float64)
+        return np.asarray(np.add.reduceat(np.append(values, np.float64(0)), self.borders[:-1]) * (self.sizes > 0))
 
     def by_row(self, values: Floats) -> Floats:
         """From values by scored row, with 0 on the others."""

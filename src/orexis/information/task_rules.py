@@ -16,6 +16,7 @@ _FEWEST_BLOCKS = 4
 
 def task_rules(labels: Sequence[Codes], at: Codes, step: Codes, reach: int) -> Iterator[Codes]:
     """Each at the positions `at`, where the session has come to `step`. They come in one order for any positions."""
+    step = step.astype(np.uint32)  # which divides several times as fast
     for stream in labels:
         for lag in range(1, min(_LONGEST_MATCH, reach) + 1):
             yield stream[at] == stream[at - lag]

@@ -87,9 +87,9 @@ def _estimator(result: Measurement) -> Iterator[str]:
         yield f"Each subject's rates came from {design.estimator}."
         return
     yield (
-        "No history length was fixed. Context trees and other counts by context, and logistic regressions on lags, fading traces, learned values "
-        "and hidden-state beliefs, were weighted by their Bayesian evidence and scored by leave-one-out "
-        "cross-validation."
+        "No history length was fixed. Context trees and other counts by context, and logistic regressions on lags, "
+        "fading traces, learned values and hidden-state beliefs, were weighted by their Bayesian evidence and scored "
+        "by leave-one-out cross-validation."
     )
     if sum(each.steps <= LONGEST_SHORT_LOG for each in result.subjects) >= FEWEST_TO_SHARE:
         yield (

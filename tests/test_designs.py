@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from comparison_levels import DESIGNS, table_of
-from designs import DEVELOPMENT, HELD_OUT, schedules
+from designs import DEVELOPMENT, schedules
 from sample_logs import learners
 from scipy.stats import entropy
 from test_measure import COPY, assert_near, measure, noisy_copy
@@ -42,6 +42,15 @@ def measured(table, roles):
         ("points-over-13", "empowerment", 0.03),
         ("opposite-strategies", "plasticity", 0.17),
         ("psychophysics", "empowerment", 0.05),
+        ("3-back", "empowerment", 0.04),
+        ("alternating-runs", "plasticity", 0.04),
+        ("counterbalanced-tasks", "plasticity", 0.05),
+        ("alternating-pattern", "plasticity", 0.03),
+        ("titration", "plasticity", 0.12),
+        ("colour-wheel", "plasticity", 0.06),
+        ("slow-actuator", "empowerment", 0.05),
+        ("firm-lake", "plasticity", 0.005),
+        ("500-states", "empowerment", 0.08),
     ],
 )
 def test_a_known_rate_is_covered(name, rate, within):
@@ -52,7 +61,7 @@ def test_a_known_rate_is_covered(name, rate, within):
 # From particle filters that know the learners' parameters, which take too long for a test.
 @pytest.mark.parametrize(("name", "truth"), [("iowa-identical", 1.063), ("two-step-identical", 0.102)])
 def test_a_learners_empowerment_is_covered(name, truth):
-    assert_near(measured(*DEVELOPMENT[name].make(0)).empowerment, truth, 0.02 + 0.06 * truth)
+    assert_near(measured(*DEVELOPMENT[name].make(0)).empowerment, truth, 0.02 + 0.04 * truth)
 
 
 @pytest.mark.parametrize("same_outcomes", [False, True])
@@ -65,7 +74,7 @@ def test_real_learners_on_a_shared_schedule_are_found_in_full(same_outcomes):
 
 
 def test_a_large_gain_counts_though_the_evidence_has_not_yet_paid_for_it():
-    design = HELD_OUT["cliff-slippery"]
+    design = DEVELOPMENT["cliff-slippery"]
     assert 0.03 < measured(*design.make(0)).empowerment.low < 0.19
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, gammaln, logsumexp
 
-from orexis.information import context_tree, logistic, memories
+from orexis.information import backing_off, context_tree, logistic, memories
 from orexis.information.contexts import Contexts
 from orexis.information.features import features, stacked
 from orexis.information.logistic import Answers, Terms
@@ -54,6 +54,47 @@ def test_the_tree_matches_its_definition_and_true_leave_one_out(seed, monkeypatc
 
     assert fit.evidence[0] == pytest.approx(evidence(None))
     assert fit.gains == pytest.approx([fit.evidence[0] - evidence(step) for step in scored])
+
+
+def tape_of(target, channels, levels):
+    step = np.arange(len(target))
+    timeline = Timeline(step == 0, step, step / len(step), step[1:], np.array([0, len(step) - 1]), np.zeros_like(step))
+    return Tape(timeline, Series(target.astype(np.int32)), channels, levels)
+
+
+def test_backing_off_matches_counting_each_step_by_hand(monkeypatch):
+    monkeypatch.setattr(backing_off, "_CONCENTRATIONS", np.array([2.0]))
+    monkeypatch.setattr(backing_off, "share_kept", lambda *_: 0)
+    rng, states = np.random.default_rng(0), np.zeros(600, int)
+    actions = rng.integers(2, size=600)
+    for t in range(1, 600):
+        states[t] = (3 * states[t - 1] + 1 + (actions[t] ^ (rng.random() < 0.15))) % 11
+    _, (_, fit) = backing_off.fit_chains(tape_of(states, [Channel(Series(actions.astype(np.int32)), 0, 1)], 2))
+
+    before, action, after = states[:-1], actions[1:], states[1:]
+    for t in range(0, 599, 7):
+        chance = frequency = np.mean(after == after[t])
+        others = np.arange(599) != t
+        for context in (before == before[t], (before == before[t]) & (action == action[t])):
+            chance = (np.sum(after[others & context] == after[t]) + 2 * chance) / (np.sum(others & context) + 2)
+        assert fit.gains[t] == pytest.approx(np.log(chance / frequency))
+
+
+def test_no_feature_of_the_future_holds_its_own_steps_error():
+    rng = np.random.default_rng(0)
+    sticky = Series(np.repeat(rng.integers(5, size=40), 5).astype(np.int32))
+    tape = tape_of(rng.integers(2, size=200), [Channel(sticky, -1, 1, is_future=True)], 2)
+    question, asked = questions_about(tape.target)[0], np.arange(199)
+    answers = question.answers(tape.target)[tape.scored]
+
+    def features_of_step_100(answers_there):
+        """The forecast there stays at a half, so only the error changes."""
+        tape.target.symbols[tape.scored[100]] = answers_there
+        errors = np.where(asked == 100, question.answers(tape.target)[tape.scored], answers) - 0.5
+        return stacked(features(tape, question, asked, 1, errors), 199)[:, 100]
+
+    # The overall mean of the answers, which a few features are centred on, moves by 1 / 199.
+    assert features_of_step_100(0) == pytest.approx(features_of_step_100(1), abs=0.02)
 
 
 def fitted(features, answers, borders=None, varying=0, precision=4.0):

@@ -127,7 +127,7 @@ def test_real_choices_owe_nothing_to_drifting_payoffs_that_they_never_saw(real_l
     walks = 50 + lfilter([2.8], [1, -0.9836], rng.normal(size=(20, 200 + steps, 3)), axis=1)[:, 200:]
     payoffs = (np.take_along_axis(walks, choices[..., None], 2)[..., 0] + rng.normal(0, 4, choices.shape)).round()
     measured = measure(choices.ravel(), payoffs.ravel(), subject=np.arange(choices.size) // steps)
-    assert_near(measured.plasticity, 0, 0.01)
+    assert_near(measured.plasticity, 0, 0.005)
     assert measured.empowerment.low > 0.2
 
 

@@ -4,12 +4,11 @@ A true rate is in bits a step. It takes each subject's parameters as given, and 
 which subjects are drawn, so it is the same for every seed.
 """
 
-from designs import bandits, closed_forms, control, environments, laboratory, prediction, schedules
+from designs import bandits, closed_forms, control, environments, laboratory, prediction, schedules, structured
 from designs.design import Design
 
 __all__ = ["DEVELOPMENT", "HELD_OUT", "Design"]
 
-DEVELOPMENT: dict[str, Design] = (
-    control.DESIGNS | prediction.DESIGNS | schedules.DESIGNS | closed_forms.DESIGNS | bandits.DESIGNS
-)
-HELD_OUT: dict[str, Design] = laboratory.DESIGNS | environments.DESIGNS
+_DEVELOPED_ON = (control, prediction, schedules, closed_forms, bandits, laboratory, environments, structured)
+DEVELOPMENT: dict[str, Design] = {name: design for each in _DEVELOPED_ON for name, design in each.DESIGNS.items()}
+HELD_OUT: dict[str, Design] = {}

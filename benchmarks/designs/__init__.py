@@ -4,11 +4,22 @@ A true rate is in bits a step. It takes each subject's parameters as given, and 
 which subjects are drawn, so it is the same for every seed.
 """
 
-from designs import bandits, closed_forms, control, environments, laboratory, prediction, schedules, structured
+from designs import (
+    bandits,
+    closed_forms,
+    control,
+    environments,
+    held_out_agents,
+    held_out_experiments,
+    laboratory,
+    prediction,
+    schedules,
+    structured,
+)
 from designs.design import Design
 
 __all__ = ["DEVELOPMENT", "HELD_OUT", "Design"]
 
 _DEVELOPED_ON = (control, prediction, schedules, closed_forms, bandits, laboratory, environments, structured)
 DEVELOPMENT: dict[str, Design] = {name: design for each in _DEVELOPED_ON for name, design in each.DESIGNS.items()}
-HELD_OUT: dict[str, Design] = {}
+HELD_OUT: dict[str, Design] = held_out_experiments.DESIGNS | held_out_agents.DESIGNS

@@ -65,9 +65,9 @@ class Past:
 
     def _runs(self) -> Iterator[Rows]:
         """How long the target has repeated itself, and how long the run before that was. Many tasks count these."""
-        position = np.arange(len(self._previous))
-        start = np.maximum.accumulate(position * (self._previous != np.roll(self._previous, 1)))
-        lengths = np.where(self._previous == GAP, 1, position - start + 1).astype(np.float32)
+        position, previous = np.arange(len(self._previous)), self._previous
+        start = np.maximum.accumulate(position * ((previous != np.roll(previous, 1)) | (previous == GAP)))
+        lengths = (position - start + 1).astype(np.float32)
         length, before = lengths[self._at], lengths[start[self._at] - 1]
         runs = np.vstack([length > _RUN_LENGTHS, np.log(length), np.log(before), (length == 1) / before])
         yield from (runs, runs * self._was[self._at].astype(np.float32))

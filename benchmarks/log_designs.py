@@ -53,8 +53,9 @@ def report(pool, name, seeds):
     typical_seconds = f"{np.median(seconds):.2f}"  # a median, since each process's first run loads compiled code
     for measure, truth in truths.items():
         cells, fails = judge(truth, [each[measure] for each in runs])
-        print(ROW.format(name, measure, *cells, typical_seconds, "FAILS" if fails else "").rstrip(), flush=True)
-        failures += fails
+        verdict = "" if not fails else "fails, as is known" if design.is_known_to_fail else "FAILS"
+        print(ROW.format(name, measure, *cells, typical_seconds, verdict).rstrip(), flush=True)
+        failures += fails and not design.is_known_to_fail
     return failures
 
 

@@ -51,6 +51,8 @@ def measured(table, roles):
         ("slow-actuator", "empowerment", 0.05),
         ("firm-lake", "plasticity", 0.005),
         ("500-states", "empowerment", 0.08),
+        ("newsvendor", "plasticity", 0.04),
+        ("newsvendor", "empowerment", 0.005),
     ],
 )
 def test_a_known_rate_is_covered(name, rate, within):
@@ -59,9 +61,17 @@ def test_a_known_rate_is_covered(name, rate, within):
 
 
 # From particle filters that know the learners' parameters, which take too long for a test.
-@pytest.mark.parametrize(("name", "truth"), [("iowa-identical", 1.063), ("two-step-identical", 0.102)])
-def test_a_learners_empowerment_is_covered(name, truth):
-    assert_near(measured(*DEVELOPMENT[name].make(0)).empowerment, truth, 0.02 + 0.04 * truth)
+@pytest.mark.parametrize(
+    ("name", "truth", "within"),
+    [
+        ("iowa-identical", 1.063, 0.06),
+        ("two-step-identical", 0.102, 0.02),
+        ("matching-pennies", 0.170, 0.03),
+        ("slot-machine", 0.331, 0.07),
+    ],
+)
+def test_a_learners_empowerment_is_covered(name, truth, within):
+    assert_near(measured(*DEVELOPMENT[name].make(0)).empowerment, truth, within)
 
 
 @pytest.mark.parametrize("same_outcomes", [False, True])

@@ -120,15 +120,19 @@ def test_whole_numbers_may_be_names():
     assert_near(measure(np.random.default_rng(0).permutation(30)[a], o).plasticity, truth, 0.1)
 
 
-@pytest.mark.parametrize("steps", [200, 1_000])
-def test_real_choices_owe_nothing_to_drifting_payoffs_that_they_never_saw(real_logs, steps):
+@pytest.mark.parametrize(("steps", "replays"), [(200, 5), (1_000, 1)])
+def test_real_choices_owe_nothing_to_drifting_payoffs_that_they_never_saw(real_logs, steps, replays):
     choices = pd.read_csv(real_logs / "people-reversal/responses.csv").iloc[:20, 1 : steps + 1].fillna(0).to_numpy(int)
-    rng = np.random.default_rng(0)
-    walks = 50 + lfilter([2.8], [1, -0.9836], rng.normal(size=(20, 200 + steps, 3)), axis=1)[:, 200:]
-    payoffs = (np.take_along_axis(walks, choices[..., None], 2)[..., 0] + rng.normal(0, 4, choices.shape)).round()
-    measured = measure(choices.ravel(), payoffs.ravel(), subject=np.arange(choices.size) // steps)
-    assert_near(measured.plasticity, 0, 0.005)
-    assert measured.empowerment.low > 0.2
+    values = []
+    for seed in range(replays):
+        rng = np.random.default_rng(seed)
+        walks = 50 + lfilter([2.8], [1, -0.9836], rng.normal(size=(20, 200 + steps, 3)), axis=1)[:, 200:]
+        payoffs = (np.take_along_axis(walks, choices[..., None], 2)[..., 0] + rng.normal(0, 4, choices.shape)).round()
+        measured = measure(choices.ravel(), payoffs.ravel(), subject=np.arange(choices.size) // steps)
+        values.append(measured.plasticity.value)
+        assert measured.plasticity.low == 0
+        assert measured.empowerment.low > 0.2
+    assert np.mean(values) < 0.005
 
 
 def test_plasticity_splits_into_the_cues_part_and_the_outcomes():

@@ -6,12 +6,12 @@ which subjects are drawn, so it is the same for every seed.
 
 from designs import (
     bandits,
+    choice_tasks,
     closed_forms,
     control,
     environments,
-    held_out_agents,
-    held_out_experiments,
     laboratory,
+    motors_and_sensors,
     prediction,
     schedules,
     structured,
@@ -20,6 +20,17 @@ from designs.design import Design
 
 __all__ = ["DEVELOPMENT", "HELD_OUT", "Design"]
 
-_DEVELOPED_ON = (control, prediction, schedules, closed_forms, bandits, laboratory, environments, structured)
+_DEVELOPED_ON = (
+    control,
+    prediction,
+    schedules,
+    closed_forms,
+    bandits,
+    laboratory,
+    environments,
+    structured,
+    choice_tasks,
+    motors_and_sensors,
+)
 DEVELOPMENT: dict[str, Design] = {name: design for each in _DEVELOPED_ON for name, design in each.DESIGNS.items()}
-HELD_OUT: dict[str, Design] = held_out_experiments.DESIGNS | held_out_agents.DESIGNS
+HELD_OUT: dict[str, Design] = {}

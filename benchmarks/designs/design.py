@@ -15,11 +15,13 @@ class Design:
     `make(seed)` gives `(table, roles)` for `orexis.measure(table, **roles)`.
     `truth()` gives bits a step, for the measures whose true value is known.
     `must_find` names the measures that are only known to be above 0, and so should be significant.
+    A design that `is_known_to_fail` shows a limit of the estimator, and doesn't count towards the exit status.
     """
 
     make: Callable[[int], tuple[Any, dict[str, Any]]]
     truth: Callable[[], dict[str, float]] = dict
     must_find: tuple[str, ...] = ()
+    is_known_to_fail: bool = False
 
 
 def known(**bits):

@@ -52,6 +52,9 @@ class Gain(NamedTuple):
     def plus(self, other: "Gain") -> "Gain":
         return Gain(*map(np.add, self, other))
 
+    def times(self, factor: float) -> "Gain":
+        return self._replace(by_row=factor * self.by_row)
+
     def towards(self, other: "Gain", share: float) -> "Gain":
         return Gain(*(mine + share * (theirs - mine) for mine, theirs in zip(self, other, strict=True)))
 

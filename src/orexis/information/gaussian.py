@@ -14,6 +14,7 @@ from scipy.special import ndtri
 
 from orexis.information.features import features, stacked
 from orexis.information.noise import Noise, has_heavy_tails, robust_errors
+from orexis.information.own_slopes import with_own_slopes
 from orexis.information.questions import Question
 from orexis.information.series import BINS, MOST_LEVELS, Codes, Floats, mid_ranks, quantiles
 from orexis.information.standard_scores import Rows, StandardScores
@@ -124,14 +125,18 @@ def _regress(
         fits: list[tuple[float, Floats]] = []
         for level, (size, errors) in enumerate(zip(sizes, by_level, strict=True)):
             spread: Floats = np.ones(count)
-            features = size
+            features, for_slopes = size, 0.0
             if unit is not None:
                 if size and has_heavy_tails(errors):
                     errors = robust_errors(np.hstack(list(rows.pieces(taken[:size]))), scale.amount, errors)
+                if unit[-1] > unit[0]:  # on the constant, and on what each level added to the forecast
+                    added = -np.diff(by_level[: level + 1], axis=0, prepend=[scale.amount - scale.amount.mean()])
+                    used = added[np.diff(sizes[: level + 1], prepend=0) > 0]
+                    errors, for_slopes = with_own_slopes(np.vstack([np.ones(count), used]), errors, unit)
                 spread, for_spread = _spread(rows, errors, unit, ends[: level + 1], price)
                 features += for_spread
             noise = Noise.of(errors / spread)
-            cost = price * features + 2 + noise.extra_parameters * math.log(count) / 2
+            cost = price * features + for_slopes + 2 + noise.extra_parameters * math.log(count) / 2
             gains = _gains(scale, errors, spread, noise)
             if scale.turn and size and has_heavy_tails(errors):
                 used = np.hstack(list(rows.pieces(taken[:size])))

@@ -107,6 +107,8 @@ class Past:
         before = symbols[at - 1]
         repeats = np.where(symbols[at] == before, 1.0, -1.0) * (before != GAP)
         yield from (repeats, repeats * was[at])
+        if channel.delay == 0 and not channel.is_cue and channel.series.bins is None:
+            yield from self._habits(symbols)
         streams = self._streams(channel.series)
         if channel.series.values is not None:
             yield from self._distances(channel.series.values)
@@ -132,6 +134,13 @@ class Past:
             for first in (-1.0, 0.0, 1.0):
                 advantages = self._advantages(streams[0], self._question.sides, first)[: len(DECAYS)]
                 yield from (np.sign(advantages), advantages) if first else (np.sign(advantages),)
+
+    def _habits(self, symbols: Codes) -> Iterator[Rows]:
+        """Whether a move keeps to how the player has been staying and switching, which an opponent can exploit."""
+        before = delayed(symbols, 1)
+        stays = np.where(symbols == before, 1.0, -1.0) * (before != GAP) * (symbols != GAP)
+        for habit in (stays, stays * self._was):
+            yield habit[self._at].astype(np.float32) * self._traces(delayed(habit, 1, 0))[: len(DECAYS) + 2]
 
     def _distances(self, numbers: Floats) -> Iterator[Rows]:
         """How far the target's last position was from where the numbers put it (Engle and Granger 1987)."""

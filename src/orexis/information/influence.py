@@ -25,6 +25,7 @@ REVERSED, FORWARD_ONLY, OVERRULED, PREFERRED = "reversed", "forward only", "over
 CAPPED, SHUFFLED, SCHEDULED, NETWORKS = "capped", "shuffled", "scheduled", "networks"
 
 _UNSEEN_SCHEDULE = 0.5  # what the others' steps are taken to miss of a schedule, as a share of what they show
+_MOST_DOUBTED = 0.2  # of a forward reading that is surely real, because the reverse one is lower
 _CONTRADICTS = 0.25  # the share of the forward reading that the reverse one must surely be under, to overrule it
 
 
@@ -80,11 +81,16 @@ class Influence(NamedTuple):
         net = self.best._replace(by_row=self.best.by_row - returned.by_row)
         # Imposed steps of the source may hold all that they can.
         floor = max(reverse._replace(by_row=reverse.by_row + source.imposed), net, key=_lowest)
-        least, most = min(self.least, floor, key=_lowest), max(self.most, reverse, key=_total)
+        # Two readings that disagree show that some predictor is amiss, and it may be either of the forward ones.
+        missed = float(reverse.common_shortfall.sum())
+        doubted = np.clip(1 - (reverse.total + missed) / max(self.best.total, 1e-9), 0, _MOST_DOUBTED)
+        discounted, raised = self.best.times(1 - doubted), self.best.times(1 + doubted / 2)
+        least, most = min(self.least, floor, discounted, key=_lowest), max(self.most, reverse, raised, key=_total)
         checked = self._replace(least=least, most=most).noting(REVERSED)
 
         highest = max(floor.total, net.total, 0)
-        if may_overrule and highest + _chance(highest) + floor.common_shortfall.sum() < _CONTRADICTS * self.best.total:
+        highest += _chance(highest)
+        if may_overrule and max(highest, (highest + missed) / 2) < _CONTRADICTS * self.best.total:
             return checked._replace(best=floor).noting(OVERRULED)
         return checked
 

@@ -115,15 +115,32 @@ def _without_rounding_errors(changes: Floats, error: float) -> Floats:
 
 
 def _by_subject(numbers: Floats, subject: Codes) -> Floats | None:
-    """Standard scores within each subject, if subjects are on different scales."""
+    """Standard scores within each subject, if subjects are on different scales.
+
+    Each is against the subject's steps so far, since the whole log's mean would tell of its later steps.
+    """
     if subject[0] == subject[-1]:
         return None
     known, who = ~np.isnan(numbers), np.append(0, np.diff(subject) != 0).cumsum()
-    values, counts = numbers[known] / np.abs(numbers[known]).max(initial=1e-30), np.bincount(who[known])
+    values, counts = (
+        numbers[known].astype(np.float64) / np.abs(numbers[known]).max(initial=1e-30),
+        np.bincount(who[known]),
+    )
     if np.median(counts) < _FEWEST_STEPS_TO_STANDARDISE or np.ptp(values) == 0:
         return None
     who, counts = who[known], np.maximum(counts, 1)
     centred = values - (np.bincount(who, values) / counts)[who]
+    whole = centred / (np.sqrt(np.bincount(who, centred**2) / counts)[who] + 1e-12)
+    if np.mean(whole * centred) >= _UNLIKE * values.std():
+        return None
+
+    first = np.searchsorted(who, who)
+
+    def mean_so_far(each: Floats) -> Floats:
+        totals = each.cumsum()
+        return np.asarray((totals - (totals - each)[first]) / (np.arange(1, len(each) + 1) - first))
+
+    deviations = centred - mean_so_far(centred)
     scores = np.full(len(numbers), np.nan)
-    scores[known] = centred / (np.sqrt(np.bincount(who, centred**2) / counts)[who] + 1e-12)
-    return scores if np.mean(scores[known] * centred) < _UNLIKE * values.std() else None
+    scores[known] = deviations / np.sqrt(np.maximum(mean_so_far(deviations**2), 0) + 1e-12 * centred.var())
+    return scores

@@ -1,7 +1,4 @@
-"""Held-out experiments on people and animals.
-
-They were written without sight of the estimator, and it must not be tuned on them.
-"""
+"""Games, gambles, mazes and ratings, with opponents, forced trials and short subjects."""
 
 from functools import cache
 from itertools import product

@@ -10,6 +10,8 @@ from designs import (
     closed_forms,
     control,
     environments,
+    held_out_agents,
+    held_out_experiments,
     laboratory,
     motors_and_sensors,
     prediction,
@@ -33,4 +35,4 @@ _DEVELOPED_ON = (
     motors_and_sensors,
 )
 DEVELOPMENT: dict[str, Design] = {name: design for each in _DEVELOPED_ON for name, design in each.DESIGNS.items()}
-HELD_OUT: dict[str, Design] = {}
+HELD_OUT: dict[str, Design] = held_out_experiments.DESIGNS | held_out_agents.DESIGNS

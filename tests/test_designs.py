@@ -53,6 +53,8 @@ def measured(table, roles):
         ("500-states", "empowerment", 0.08),
         ("newsvendor", "plasticity", 0.04),
         ("newsvendor", "empowerment", 0.005),
+        ("adaptive-metronome", "empowerment", 0.025),
+        ("sealed-bids", "plasticity", 0.1),
     ],
 )
 def test_a_known_rate_is_covered(name, rate, within):

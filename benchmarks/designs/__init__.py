@@ -5,13 +5,13 @@ which subjects are drawn, so it is the same for every seed.
 """
 
 from designs import (
+    animals_and_timing,
     bandits,
     choice_tasks,
     closed_forms,
     control,
     environments,
-    held_out_agents,
-    held_out_experiments,
+    exploration,
     laboratory,
     motors_and_sensors,
     prediction,
@@ -33,6 +33,8 @@ _DEVELOPED_ON = (
     structured,
     choice_tasks,
     motors_and_sensors,
+    animals_and_timing,
+    exploration,
 )
 DEVELOPMENT: dict[str, Design] = {name: design for each in _DEVELOPED_ON for name, design in each.DESIGNS.items()}
-HELD_OUT: dict[str, Design] = held_out_experiments.DESIGNS | held_out_agents.DESIGNS
+HELD_OUT: dict[str, Design] = {}

@@ -90,10 +90,15 @@ class Predictions:
     def gain(self, lower: int, upper: int) -> Gain:
         """What the channels above level `lower`, up to level `upper`, add."""
         total = self._gap(lower, upper)
-        evidence = sum(max(part.at(upper).evidence - part.at(lower).evidence, 0) for part in self.parts)
         # Features were chosen on the steps that score them. The evidence pays for that luck, and a Bayes factor of 20
         # comes by chance under one time in 20.
-        return total if evidence > math.log(20) else total._replace(excess=total.excess + self._luck(total))
+        if self.evidence(lower, upper) > math.log(20):
+            return total
+        return total._replace(excess=total.excess + self._luck(total))
+
+    def evidence(self, lower: int, upper: int) -> float:
+        """The log Bayes factor for those channels, over the series that they help."""
+        return sum(max(part.at(upper).evidence - part.at(lower).evidence, 0) for part in self.parts)
 
     def reverse_gain(self, past: int, future: int, steps: Codes) -> Gain:
         """What the channels of level `future` add. The predictor of the last level that reads the `past` may trail.

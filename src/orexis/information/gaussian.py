@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from orexis.information.features import features, stacked
+from orexis.information.history_features import Past
 from orexis.information.noise import Noise, has_heavy_tails, robust_errors
 from orexis.information.own_slopes import with_own_slopes
 from orexis.information.questions import Question
@@ -61,9 +62,13 @@ def fit_gaussians(tape: Tape) -> list[list[Fit]]:
     offer, scales = stacked(blocks(), len(asked)), _scales(tape.target.values[tape.scored])
     rows, repeats = StandardScores(offer, slice(0, len(asked))), repetition(errors - errors.mean(), timeline.places)
 
+    pooled = list(_regress(rows, ends, scales, _units(timeline), repeats))
+    if len(timeline.sizes) > 1 and np.median(timeline.sizes) < _FEWEST_STEPS_ALONE:
+        # With no history on offer, running means can't stand in for each unit's own level, which they learn too late.
+        pooled += _regress(*_latest_only(tape), scales, _units(timeline), repeats)
     families = [
         [Fit(timeline.totals(gains) - cost * timeline.sizes / len(asked), gains) for cost, gains in each]
-        for each in _regress(rows, ends, scales, _units(timeline), repeats)
+        for each in pooled
     ]
     if len(timeline.sizes) > 1:
         evidence = np.full((len(scales), tape.levels, len(timeline.sizes)), -np.inf)
@@ -76,6 +81,16 @@ def fit_gaussians(tape: Tape) -> list[list[Fit]]:
                         evidence[i, level, unit], gains[i, level, steps] = found.sum() - cost, found
         families += [list(map(Fit, *pair)) for pair in zip(evidence, gains, strict=True)]
     return families
+
+
+def _latest_only(tape: Tape) -> tuple[StandardScores, list[int]]:
+    """The time and each source's latest step, with the end of each level's rows."""
+    past = Past(tape, Question(None), np.arange(len(tape.scored)))
+    rows, ends = [tape.timeline.elapsed[tape.timeline.scored]], [1]
+    for level in range(1, tape.levels):
+        rows += [lags[0] for each in tape.channels if each.level == level for lags in past.latest(each)]
+        ends.append(len(rows))
+    return StandardScores(np.array(rows, np.float32), slice(0, len(tape.scored))), ends
 
 
 def _units(timeline: Timeline) -> Codes:
@@ -125,7 +140,7 @@ def _regress(
         fits: list[tuple[float, Floats]] = []
         for level, (size, errors) in enumerate(zip(sizes, by_level, strict=True)):
             spread: Floats = np.ones(count)
-            features, for_slopes = size, 0.0
+            for_slopes = for_spread = 0.0
             if unit is not None:
                 if size and has_heavy_tails(errors):
                     errors = robust_errors(np.hstack(list(rows.pieces(taken[:size]))), scale.amount, errors)
@@ -134,9 +149,8 @@ def _regress(
                     used = added[np.diff(sizes[: level + 1], prepend=0) > 0]
                     errors, for_slopes = with_own_slopes(np.vstack([np.ones(count), used]), errors, unit)
                 spread, for_spread = _spread(rows, errors, unit, ends[: level + 1], price)
-                features += for_spread
             noise = Noise.of(errors / spread)
-            cost = price * features + for_slopes + 2 + noise.extra_parameters * math.log(count) / 2
+            cost = price * size + for_slopes + for_spread + 2 + noise.extra_parameters * math.log(count) / 2
             gains = _gains(scale, errors, spread, noise)
             if scale.turn and size and has_heavy_tails(errors):
                 used = np.hstack(list(rows.pieces(taken[:size])))
@@ -158,18 +172,15 @@ def _least_squares(
     return taken, sizes, (centred - fitted) / np.maximum(1 - leverage - 1 / count, 1e-6)
 
 
-def _spread(rows: StandardScores, errors: Floats, unit: Codes, ends: Sequence[int], price: float) -> tuple[Floats, int]:
-    """By step, from a regression of the errors' log size (Harvey 1976); and how many features that took."""
+def _spread(
+    rows: StandardScores, errors: Floats, unit: Codes, ends: Sequence[int], price: float
+) -> tuple[Floats, float]:
+    """By step, from a regression of the errors' log size (Harvey 1976); and what the evidence charges for that."""
     sizes = np.log(abs(errors) + 0.5 * np.median(abs(errors)) + 1e-12)
     taken, _, (*_, left) = _least_squares(rows, sizes, ends, price)
-    left = left if taken else sizes - sizes.mean()
-    counts, totals = np.bincount(unit), np.bincount(unit, left)
-    # Each unit's mean over its other steps, shrunk as far as the units are alike.
-    between = max(float(totals @ totals - left @ left) / max(float(counts @ (counts - 1)), 1), 0) if unit[-1] else 0.0
-    own = (totals[unit] - left) * between / (left.var() + 1e-12 + (counts[unit] - 1) * between)
-    return np.exp(np.clip(_STRETCH * (sizes - left + own - sizes.mean()), -_MOST_LOG_SPREAD, _MOST_LOG_SPREAD)), len(
-        taken
-    )
+    left, for_units = with_own_slopes(np.ones((1, len(left))), left if taken else sizes - sizes.mean(), unit)
+    log_spread = np.clip(_STRETCH * (sizes - left - sizes.mean()), -_MOST_LOG_SPREAD, _MOST_LOG_SPREAD)
+    return np.exp(log_spread), price * len(taken) + for_units
 
 
 def _forward(

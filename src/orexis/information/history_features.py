@@ -143,10 +143,17 @@ class Past:
             yield habit[self._at].astype(np.float32) * self._traces(delayed(habit, 1, 0))[: len(DECAYS) + 2]
 
     def _distances(self, numbers: Floats) -> Iterator[Rows]:
-        """How far the target's last position was from where the numbers put it (Engle and Granger 1987)."""
-        if self._tape.target.positions is not None:
-            last, now = self._tape.target.positions[self._at - 1], numbers[self._at]
-            yield now - last * (now @ last) / (last @ last + _TINY)
+        """How far the target's last position was from where the numbers put it (Engle and Granger 1987).
+
+        Two streams of intervals or of speeds keep in step by their running totals, so those are compared too.
+        """
+        target, at = self._tape.target, self._at
+        if target.values is None:
+            return
+        pairs = [(self._tape.running_totals(numbers)[at], self._tape.running_totals(target.values)[at - 1])]
+        pairs += [] if target.positions is None else [(numbers[at], target.positions[at - 1])]
+        for now, last in pairs:
+            yield from (now - last * (now @ last) / (last @ last + _TINY), last)
 
     def _with_previous(self, symbols: Codes) -> Codes:
         """Each symbol and the previous target, as one symbol."""

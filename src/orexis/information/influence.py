@@ -85,7 +85,7 @@ class Influence(NamedTuple):
         missed = float(reverse.common_shortfall.sum())
         doubted = np.clip(1 - (reverse.total + missed) / max(self.best.total, 1e-9), 0, _MOST_DOUBTED)
         discounted, raised = self.best.times(1 - doubted), self.best.times(1 + doubted / 2)
-        least, most = min(self.least, floor, discounted, key=_lowest), max(self.most, reverse, raised, key=_total)
+        least, most = min(self.least, floor, discounted, key=_lowest), max(self.most, raised, key=_total)
         checked = self._replace(least=least, most=most).noting(REVERSED)
 
         highest = max(floor.total, net.total, 0)
@@ -94,19 +94,26 @@ class Influence(NamedTuple):
             return checked._replace(best=floor).noting(OVERRULED)
         return checked
 
+    def unchecked(self) -> "Influence":
+        """With no reverse reading, the upper limit is as if that had disagreed in full."""
+        return self._replace(most=max(self.most, self.best.times(1 + _MOST_DOUBTED / 2), key=_total))
+
     def preferring(self, reverse: Gain, forward: Gain, source: Role, target: Role) -> "Influence":
         """It takes far longer to learn how a source moves a target of many symbols than which of its own few came.
 
-        So there the `reverse` reading is the value if it is surely above the plain `forward` one, and has half the say
-        if it is surely below and the target has many labels.
+        So there the upper limit holds the `reverse` reading. Of a real influence, that is the value if it is surely
+        above the plain `forward` one, and has half the say if it is surely below and the target has many labels.
         """
-        if source.difficulty >= target.difficulty or _lowest(self.least) <= _chance(self.least.total):
+        if source.difficulty >= target.difficulty:
             return self
+        widened = self._replace(most=max(self.most, reverse, key=_total))
+        if _lowest(self.least) <= _chance(self.least.total):
+            return widened
         if _lowest(reverse) - _chance(reverse.total) > forward.total:
-            return self._replace(best=reverse).noting(PREFERRED)
+            return widened._replace(best=reverse).noting(PREFERRED)
         if target.has_many_labels and reverse.total + _chance(reverse.total) < self.best.total:
             return self._replace(best=self.best.towards(reverse, 0.5))._spanning(reverse).noting(PREFERRED)
-        return self
+        return widened
 
     def below(self, ceiling: Gain, unit: Codes) -> "Influence":
         """A source can pass on no more than it brings. `unit` gives each row's."""

@@ -148,9 +148,7 @@ def _delayed_input(tape: Tape, columns: list[Floats], first_lag: int) -> list[Fl
 
 def _totals(values: Floats, tape: Tape) -> Floats:
     """So far in the session, by scored step and standardised. With the time, they give a controller's integral."""
-    totals = values.cumsum()
-    opened = np.maximum.accumulate(np.arange(len(values)) * tape.opens)
-    totals = (totals - totals[np.maximum(opened - 1, 0)])[tape.scored]
+    totals = tape.running_totals(values)[tape.scored]
     return np.asarray((totals - totals.mean()) / (totals.std() + 1e-9))
 
 

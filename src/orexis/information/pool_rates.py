@@ -81,7 +81,7 @@ class _Fits:
         return any(len(each.features) for part in parts for each in part.nonlinear.covariates)
 
     def cue_plasticity(self) -> Influence:
-        return self.below_all_that_was_seen(self._on_actions(0, self._past - 1))
+        return self.below_all_that_was_seen(self._on_actions(0, self._past - 1).unchecked())
 
     def below_all_that_was_seen(self, found: Influence) -> Influence:
         """Cues bring nothing new if earlier steps fix them, as in a titration. They may repeat what outcomes bring."""
@@ -100,7 +100,8 @@ class _Fits:
             found = found.given_schedule(informed.gain(past - 1, past), self._from_schedule, did.timeline)
         ceiling, unit = ceiling_from(self._outcomes.entropy(1), saw), saw.timeline.unit
         if not self._checks_plasticity:
-            return (found.below(ceiling, unit) if saw.role.is_exact else found).noting(FORWARD_ONLY)
+            found = found.unchecked().noting(FORWARD_ONLY)
+            return found.below(ceiling, unit) if saw.role.is_exact else found
         reverse = self._outcomes.reverse_gain(1, 2, did.timeline.sizes)
         checked = found.checked_in_reverse(reverse, self._to_observations, saw, may_overrule=self._pool.simultaneous)
         return checked.below(ceiling, unit).preferring(reverse, found.most, saw.role, did.role)
@@ -110,8 +111,13 @@ class _Fits:
         pool, did, saw, past = self._pool, self._did, self._saw, self._past
         found = Influence.of(self._to_observations)
         if traits.may_come_from_traits(found.best, saw.timeline):
-            terms = pool.outcome_term(with_checks=False), pool.cue_term()
-            outcomes, cues = (self._fit(saw, traits.shuffled(each, saw.timeline)).gain(0, 1) for each in terms)
+            outcomes, cues = (
+                traits.surviving_gain(real, self._fit(saw, traits.shuffled(term, saw.timeline)), 0, 1)
+                for real, term in (
+                    (self._outcomes, pool.outcome_term(with_checks=False)),
+                    (self._cues, pool.cue_term()),
+                )
+            )
             found = found.without_traits(outcomes.plus(cues), did.role.parts, saw.timeline)
         if self._is_confounded and len(saw.expected) and self._outcomes.parts:
             covariates = [Covariate(0, np.vstack([did.expected, saw.expected]))]
@@ -131,7 +137,8 @@ class _Fits:
         if not traits.may_come_from_traits(found.best, timeline):
             return found
         shuffled = self._fit(self._did, traits.shuffled(self._pool.action_term(with_checks=False), timeline, lower))
-        return found.without_traits(shuffled.gain(lower, upper), self._actions.sources(lower, upper), timeline)
+        surviving = traits.surviving_gain(self._actions, shuffled, lower, upper)
+        return found.without_traits(surviving, self._actions.sources(lower, upper), timeline)
 
     def _fit(self, side: Side, term: Term, earlier: Predictions | None = None) -> Predictions:
         return predictions_of(side.timeline, term, self._check_in, self._threads, earlier)

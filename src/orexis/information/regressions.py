@@ -86,8 +86,10 @@ def _climb(answers: Answers, offers: Offers, levels: int, habits: Rows | None = 
         offer = stacked(chain(offers(level, answers.values - model.chances), ones), len(answers.values))
         standardised.append(standardise(offer[: len(offer) - len(ones)]))
         grown, sources = model, sources + [len(model.terms.shared)] * (level > 0)
+        if len(ones) and answers.has_short_units:  # or running means would stand in for it, and learn it too late
+            grown, _ = select(grown, ones, answers, [])
         if len(offer):
-            grown, promise = select(model, offer, answers, below)
+            grown, promise = select(grown, offer, answers, below)
             promises = np.maximum(promises, promise)
         best = model if grown is model else sharpened(grown, answers)
         is_better = best.evidence.sum() > fits[-1].evidence.sum() and best is not model

@@ -129,6 +129,11 @@ class Tape:
     def is_wide(self) -> bool:
         return sum(not each.is_future for each in self.channels) > _MOST_IN_FULL
 
+    def running_totals(self, values: Floats) -> Floats:
+        """At each position, their sum so far in its session. The position before a session starts has none."""
+        totals, starts = values.cumsum(), np.roll(self.opens, -1)
+        return np.asarray(totals - totals[np.maximum.accumulate(np.arange(len(values)) * starts)])
+
     @cached_property
     def period(self) -> int | None:
         """Of a cycle in the target. A short session counts as one, so that each of its steps can be learned."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from orexis.core.luck import draw
-from orexis.information.gains import Gain, Term
+from orexis.information.gains import Gain, Predictions, Term
 from orexis.information.series import Series
 from orexis.information.tape import Timeline
 from orexis.logs.symbols import GAP
@@ -23,6 +23,13 @@ def shuffled(term: Term, timeline: Timeline, level: int = 0) -> Term:
     keys = draw(np.zeros(1, np.uint64), np.arange(1, len(timeline.opens) + 1, dtype=np.uint64))
     order = np.lexsort((keys, timeline.opens.cumsum()))
     return term._replace(channels=[x._replace(series=x.series[order]) if x.level > level else x for x in term.channels])
+
+
+def surviving_gain(real: Predictions, with_shuffled: Predictions, lower: int, upper: int) -> Gain:
+    """It is at least the real gain's share of the evidence that survives, which is far steadier in short subjects."""
+    share = with_shuffled.evidence(lower, upper) / max(real.evidence(lower, upper), _NEGLIGIBLE)
+    by_evidence = real.gain(lower, upper).times(min(share, 1))
+    return max(with_shuffled.gain(lower, upper), by_evidence, key=lambda each: each.total)
 
 
 def share_of_traits(gain: Gain, surviving: Gain, sources: Sequence[Series], timeline: Timeline) -> float:

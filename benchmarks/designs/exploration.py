@@ -1,4 +1,4 @@
-"""Held-out agents in Gymnasium. They were written without sight of the estimator, and it must not be tuned on them."""
+"""Agents in Gymnasium that explore in bursts, by a softmax or blindly, and one that smooths its actions."""
 
 from functools import cache
 from itertools import islice

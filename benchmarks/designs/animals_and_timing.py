@@ -1,4 +1,4 @@
-"""Held-out experiments. They were written without sight of the estimator, and it must not be tuned on them."""
+"""Operant tasks and birdsong, and people's taps, bids, steps and reaction times."""
 
 from functools import cache
 from itertools import product

@@ -12,6 +12,8 @@ from designs import (
     control,
     environments,
     exploration,
+    held_out_agents,
+    held_out_experiments,
     laboratory,
     motors_and_sensors,
     prediction,
@@ -37,4 +39,4 @@ _DEVELOPED_ON = (
     exploration,
 )
 DEVELOPMENT: dict[str, Design] = {name: design for each in _DEVELOPED_ON for name, design in each.DESIGNS.items()}
-HELD_OUT: dict[str, Design] = {}
+HELD_OUT: dict[str, Design] = held_out_experiments.DESIGNS | held_out_agents.DESIGNS

@@ -55,6 +55,8 @@ def measured(table, roles):
         ("newsvendor", "empowerment", 0.005),
         ("adaptive-metronome", "empowerment", 0.025),
         ("sealed-bids", "plasticity", 0.1),
+        ("shared-provocation", "plasticity", 0.05),
+        ("drinking-diary", "empowerment", 0.015),
     ],
 )
 def test_a_known_rate_is_covered(name, rate, within):
@@ -70,6 +72,7 @@ def test_a_known_rate_is_covered(name, rate, within):
         ("two-step-identical", 0.102, 0.02),
         ("matching-pennies", 0.170, 0.03),
         ("slot-machine", 0.331, 0.07),
+        ("frozenlake-foggy", 0.070, 0.07),
     ],
 )
 def test_a_learners_empowerment_is_covered(name, truth, within):

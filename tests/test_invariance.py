@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pytest
+from designs import DEVELOPMENT
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
@@ -134,3 +136,12 @@ def test_empowerment_never_passes_the_entropy_of_the_actions_given_the_past(seed
     found = orexis.measure(table, "a", "o", control=False).empowerment
     assert found.low <= ceiling
     assert found.value <= ceiling + (0.05 if sharpness else 0.01)
+
+
+def test_ratings_in_any_coding_give_the_same_rates():
+    table, roles = DEVELOPMENT["shared-provocation"].make(0)
+    table = {name: values[: 30 * 30] for name, values in table.items()}
+    recoded = table | {name: (3 * table[name]) % 8 for name in ("action", "outcome")}
+    first, second = (orexis.measure(each, **roles, control=False) for each in (table, recoded))
+    assert first.plasticity.value > 0.1
+    assert second.plasticity.value == pytest.approx(first.plasticity.value, abs=1e-6)

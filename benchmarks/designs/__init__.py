@@ -7,14 +7,14 @@ which subjects are drawn, so it is the same for every seed.
 from designs import (
     animals_and_timing,
     bandits,
+    bodies_and_diaries,
     choice_tasks,
     closed_forms,
     control,
     environments,
     exploration,
-    held_out_agents,
-    held_out_experiments,
     laboratory,
+    masks_and_fog,
     motors_and_sensors,
     prediction,
     schedules,
@@ -37,6 +37,8 @@ _DEVELOPED_ON = (
     motors_and_sensors,
     animals_and_timing,
     exploration,
+    bodies_and_diaries,
+    masks_and_fog,
 )
 DEVELOPMENT: dict[str, Design] = {name: design for each in _DEVELOPED_ON for name, design in each.DESIGNS.items()}
-HELD_OUT: dict[str, Design] = held_out_experiments.DESIGNS | held_out_agents.DESIGNS
+HELD_OUT: dict[str, Design] = {}

@@ -16,13 +16,13 @@ _STANDS_OUT = 30  # times the median of its neighbours
 
 
 def period_of(amounts: Floats, step: Codes, opens: NDArray[np.bool_]) -> int | None:
-    """A whole number of steps, from consecutive rows. Sessions may keep to one phase, or each have its own."""
+    """A whole number of steps. Sessions may keep to one phase, or each have its own."""
     changes = np.diff(amounts, prepend=0) * ~opens  # so that slow drift isn't taken for a long cycle
     totals, counts = _by_step(changes, step)
     periods = np.arange(2, min(_LONGEST_PERIOD, len(totals) // _FEWEST_CYCLES) + 1)
     if not len(periods) or not changes.any():
         return None
-    for z in (_in_phase(totals, counts, periods), _in_any_phase(_unshared(amounts, step), periods)):
+    for z in (_in_phase(totals, counts, periods), _in_any_phase(_with_gaps(_unshared(amounts, step), step), periods)):
         if z.max() > _CONVINCING:
             return int(periods[(z > 0.8 * z.max()).argmax()])  # its multiples do about as well
     return None
@@ -54,6 +54,12 @@ def _unshared(amounts: Floats, step: Codes) -> Floats:
     """Less each step's mean, if several sessions have it, since they would all repeat its chance correlations."""
     _, place, counts = np.unique(step, return_inverse=True, return_counts=True)
     return np.asarray(amounts - np.where(counts > 2, np.bincount(place, amounts) / counts, amounts.mean())[place])
+
+
+def _with_gaps(amounts: Floats, step: Codes) -> Floats:
+    """With a 0 for each step that was skipped, so that lags are true."""
+    position = np.clip(np.diff(step, prepend=step[0] - 1), 1, _LONGEST_PERIOD).cumsum() - 1
+    return np.bincount(position, amounts).astype(np.float64)
 
 
 def _in_phase(totals: Floats, counts: Codes, periods: Codes) -> Floats:

@@ -15,6 +15,7 @@ from orexis.information.questions import questions_about
 from orexis.information.roles import MOST_LIKELY_NAMES, Role
 from orexis.information.series import Codes, Floats, Series
 from orexis.information.tape import Channel, Covariate, Tape, Timeline
+from orexis.logs.stream import MOST_AS_LABELS
 
 _LOG_CHOICE = math.log(200)  # about so many features are on offer
 
@@ -118,6 +119,9 @@ class Predictions:
             learning = (with_sources.complexity - without.complexity) / 2
             shortfall, excess = np.maximum(learning, 0), np.maximum(-learning, 0)
             own, common = _shortfalls(part, sources, timeline.totals(gains), timeline.sizes)
+            if part.target.bins is None and part.target.alphabet > MOST_AS_LABELS:
+                # An influence that differs from state to state is as hard to learn as the states' own transitions.
+                shortfall = shortfall + np.maximum(without.complexity, 0) / 2
             doubt = with_sources.doubt + without.doubt
             total = total.plus(Gain(timeline.by_row(gains), doubt, own + shortfall, common + shortfall, excess))
         return total

@@ -49,11 +49,11 @@ class Influence(NamedTuple):
             self.checks | other.checks,
         )
 
-    def without_traits(self, surviving: Gain, sources: Sequence[Series], timeline: Timeline) -> "Influence":
-        """`surviving` is the gain from the sources once they are shuffled within sessions. The least has none of it."""
+    def without_traits(self, surviving: Gain, sources: Sequence[Series], strata: Codes) -> "Influence":
+        """`surviving` is the gain from the sources once they are shuffled within `strata`. The least has none of it."""
         if surviving.total <= 0 or not sources:
             return self.noting(SHUFFLED)
-        share = share_of_traits(self.best, surviving, sources, timeline)
+        share = share_of_traits(self.best, surviving, sources, strata)
         best, least = (self.best._replace(by_row=self.best.by_row - each * surviving.by_row) for each in (share, 1))
         return self._replace(best=best)._spanning(least).noting(SHUFFLED)
 

@@ -110,15 +110,15 @@ class _Fits:
         """What actions do to their outcomes, and to the next cues."""
         pool, did, saw, past = self._pool, self._did, self._saw, self._past
         found = Influence.of(self._to_observations)
-        if traits.may_come_from_traits(found.best, saw.timeline):
+        if (strata := traits.strata_to_check(found.best, did.role.parts, saw.timeline)) is not None:
             outcomes, cues = (
-                traits.surviving_gain(real, self._fit(saw, traits.shuffled(term, saw.timeline)), 0, 1)
+                traits.surviving_gain(real, self._fit(saw, traits.shuffled(term, strata)), 0, 1)
                 for real, term in (
                     (self._outcomes, pool.outcome_term(with_checks=False)),
                     (self._cues, pool.cue_term()),
                 )
             )
-            found = found.without_traits(outcomes.plus(cues), did.role.parts, saw.timeline)
+            found = found.without_traits(outcomes.plus(cues), did.role.parts, strata)
         if self._is_confounded and len(saw.expected) and self._outcomes.parts:
             covariates = [Covariate(0, np.vstack([did.expected, saw.expected]))]
             informed = self._fit(
@@ -133,12 +133,12 @@ class _Fits:
         return capped.preferring(reverse, found.most, did.role, moved)
 
     def _on_actions(self, lower: int, upper: int) -> Influence:
-        found, timeline = Influence.of(self._actions.gain(lower, upper)), self._did.timeline
-        if not traits.may_come_from_traits(found.best, timeline):
+        found, sources = Influence.of(self._actions.gain(lower, upper)), self._actions.sources(lower, upper)
+        if (strata := traits.strata_to_check(found.best, sources, self._did.timeline)) is None:
             return found
-        shuffled = self._fit(self._did, traits.shuffled(self._pool.action_term(with_checks=False), timeline, lower))
+        shuffled = self._fit(self._did, traits.shuffled(self._pool.action_term(with_checks=False), strata, lower))
         surviving = traits.surviving_gain(self._actions, shuffled, lower, upper)
-        return found.without_traits(surviving, self._actions.sources(lower, upper), timeline)
+        return found.without_traits(surviving, sources, strata)
 
     def _fit(self, side: Side, term: Term, earlier: Predictions | None = None) -> Predictions:
         return predictions_of(side.timeline, term, self._check_in, self._threads, earlier)

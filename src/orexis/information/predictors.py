@@ -10,6 +10,7 @@ from orexis.information.backing_off import fit_chains
 from orexis.information.context_tree import fit_trees
 from orexis.information.contexts import Contexts
 from orexis.information.gaussian import fit_gaussians, levels_of
+from orexis.information.ordinal import on_scales
 from orexis.information.questions import classes_of
 from orexis.information.regressions import fit_regressions
 from orexis.information.series import Codes, Floats, Series
@@ -32,6 +33,12 @@ def predict(tape: Tape, check_in: Callable[[], None]) -> list[Average]:
     """For each level, in nats. `check_in` is called now and then, and may raise to abandon the work."""
     trees = [*_trees(tape, check_in), *fit_chains(tape)]
     families = _by_stretch(tape, fit_gaussians) if tape.target.values is not None else []
+    if (ordered := on_scales(tape)) is not None:
+        ranked, cost = ordered
+        share = tape.timeline.sizes / len(tape.scored)
+        families += [
+            [Fit(x.evidence - cost * share, x.gains) for x in each] for each in _by_stretch(ranked, fit_gaussians)
+        ]
     counts = np.bincount(classes_of(tape.target)[tape.scored])
     perfect = -xlogy(counts, counts / counts.sum()).sum()  # what answering every question would earn
     without_sources = [fit for level, fit in trees if level == 0] + [each[0] for each in families]

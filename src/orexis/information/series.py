@@ -41,6 +41,11 @@ class Series:
         return int(self.symbols.max()) + 1
 
     @property
+    def amounts(self) -> Floats:
+        """Its normal scores or, for labels, whether it is the commonest."""
+        return 1.0 * (self.symbols == 0) if self.scores is None else self.scores
+
+    @property
     def difficulty(self) -> int:
         """How many symbols it is as hard to learn as."""
         return self.alphabet if self.bins is None else _SMOOTH_ALPHABET

@@ -1,6 +1,6 @@
 """Steps laid out for predicting one series from its own past, and then from more and more of the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -125,6 +125,11 @@ class Tape:
         self.target = target.spread(position, length)
         self.channels = [each._replace(series=each.series.spread(position + each.delay, length)) for each in channels]
 
+    def recoded(self, recode: Callable[[int, Series], Series]) -> "Tape":
+        """`recode` is given each series with its number: 0 for the target, and then from 1 for the channels."""
+        channels = [each._replace(series=recode(i, each.series)) for i, each in enumerate(self._channels, 1)]
+        return Tape(self.timeline, recode(0, self._target), channels, self.levels, self.covariates)
+
     @property
     def is_wide(self) -> bool:
         return sum(not each.is_future for each in self.channels) > _MOST_IN_FULL
@@ -138,7 +143,7 @@ class Tape:
     def period(self) -> int | None:
         """Of a cycle in the target. A short session counts as one, so that each of its steps can be learned."""
         timeline = self.timeline
-        if period := period_of(self._amounts, timeline.step, timeline.opens):
+        if period := period_of(self._target.amounts, timeline.step, timeline.opens):
             return period
         steps = int(timeline.step.max()) + 1
         return steps if steps < SHORTEST_SCHEDULE <= timeline.opens.sum() else None
@@ -146,17 +151,13 @@ class Tape:
     @cached_property
     def frequencies(self) -> list[float]:
         """Of smooth waves in the target."""
-        return frequencies_of(self._amounts, self.timeline.step)
+        return frequencies_of(self._target.amounts, self.timeline.step)
 
     @cached_property
     def repeats(self) -> float:
         """How many times over the units repeat each other's targets."""
-        amounts = self._amounts[self.timeline.scored]
+        amounts = self._target.amounts[self.timeline.scored]
         return repetition(amounts - amounts.mean(), self.timeline.places)
-
-    @property
-    def _amounts(self) -> Floats:
-        return 1.0 * (self._target.symbols == 0) if self._target.scores is None else self._target.scores
 
     @cached_property
     def by_cue(self) -> "Tape | None":

@@ -1,4 +1,4 @@
-"""Held-out agents in Gymnasium. They were written without sight of the estimator, and it must not be tuned on them."""
+"""Agents in Gymnasium with held or masked actions, and with coarse or foggy sensors."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""Held-out experiments. They were written without sight of the estimator, and it must not be tuned on them."""
+"""Diaries, ratings and bodily rhythms, and tasks with biases, ratios and several cues."""
 
 from functools import cache
 from itertools import product

@@ -34,7 +34,8 @@ _CHECKS = {
     ),
     OVERRULED: "Where the reverse reading was under a quarter of the forward one, it was the one reported.",
     CAPPED: "Where a rate passed the entropy of its source given both streams' past, that entropy was reported.",
-    SHUFFLED: "Steady traits were allowed for by measuring again with the source shuffled within each session.",
+    SHUFFLED: "Steady traits were allowed for by measuring again with the source shuffled within each session, "
+    "and within each phase if it had a cycle.",
     SCHEDULED: (
         "A shared schedule helped to predict the actions, so the rates were also read given what others did on the "
         "same trial, and had to be found that way too."

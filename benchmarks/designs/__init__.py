@@ -13,6 +13,8 @@ from designs import (
     control,
     environments,
     exploration,
+    held_out_agents,
+    held_out_experiments,
     laboratory,
     masks_and_fog,
     motors_and_sensors,
@@ -41,4 +43,4 @@ _DEVELOPED_ON = (
     masks_and_fog,
 )
 DEVELOPMENT: dict[str, Design] = {name: design for each in _DEVELOPED_ON for name, design in each.DESIGNS.items()}
-HELD_OUT: dict[str, Design] = {}
+HELD_OUT: dict[str, Design] = held_out_experiments.DESIGNS | held_out_agents.DESIGNS

@@ -11,7 +11,7 @@ from orexis.core.numbering import Indices
 from orexis.information.gains import Term
 from orexis.information.roles import Role, alphabet_of, role_of
 from orexis.information.schedule import Schedule
-from orexis.information.series import Floats
+from orexis.information.series import Codes, Floats
 from orexis.information.standard_scores import Rows
 from orexis.information.tape import SHORTEST_SCHEDULE, Channel, Covariate, Timeline
 from orexis.logs.log import Log
@@ -40,6 +40,7 @@ class Pool:
     observations: Side
     cues: Side | None
     simultaneous: bool
+    blocks: Codes | None  # by row, of a schedule that is shared
 
     @classmethod
     def of(cls, log: Log, rows: Indices, among: Mask | None, simultaneous: bool, schedule: Schedule | None) -> "Pool":
@@ -72,6 +73,7 @@ class Pool:
             side(log.observation, has_cue or not simultaneous, schedule and schedule.observations),
             None if log.cue is None else side(log.cue, True, None),
             simultaneous,
+            None if schedule is None else schedule.block[rows],
         )
 
     @property

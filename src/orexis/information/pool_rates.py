@@ -110,7 +110,7 @@ class _Fits:
         """What actions do to their outcomes, and to the next cues."""
         pool, did, saw, past = self._pool, self._did, self._saw, self._past
         found = Influence.of(self._to_observations)
-        if (strata := traits.strata_to_check(found.best, did.role.parts, saw.timeline)) is not None:
+        if (strata := traits.strata_to_check(found.best, did.role.parts, saw.timeline, pool.blocks)) is not None:
             outcomes, cues = (
                 traits.surviving_gain(real, self._fit(saw, traits.shuffled(term, strata)), 0, 1)
                 for real, term in (
@@ -134,7 +134,7 @@ class _Fits:
 
     def _on_actions(self, lower: int, upper: int) -> Influence:
         found, sources = Influence.of(self._actions.gain(lower, upper)), self._actions.sources(lower, upper)
-        if (strata := traits.strata_to_check(found.best, sources, self._did.timeline)) is None:
+        if (strata := traits.strata_to_check(found.best, sources, self._did.timeline, self._pool.blocks)) is None:
             return found
         shuffled = self._fit(self._did, traits.shuffled(self._pool.action_term(with_checks=False), strata, lower))
         surviving = traits.surviving_gain(self._actions, shuffled, lower, upper)

@@ -7,17 +7,19 @@ import numpy as np
 from orexis.core.luck import draw
 from orexis.information.clock import period_of
 from orexis.information.gains import Gain, Predictions, Term
-from orexis.information.series import Codes, Series
+from orexis.information.series import Codes, Series, joined_codes
 from orexis.information.tape import Timeline
 from orexis.logs.symbols import GAP
 
+_BLOCKS_TOGETHER = 2  # so that a stratum is about a sixth of the schedule
 _NEGLIGIBLE = 3.0  # nats
 _MOST_FROM_TRAITS = 2.0  # nats a stratum: what n steps tell of a steady trait is at most about log(n) / 2
 
 
-def strata_to_check(gain: Gain, sources: Sequence[Series], timeline: Timeline) -> Codes | None:
+def strata_to_check(gain: Gain, sources: Sequence[Series], timeline: Timeline, blocks: Codes | None) -> Codes | None:
     """By row: its session and, if a source has a cycle, its phase. When a subject's weekend falls is a trait too.
 
+    So is the version of a shared schedule that it met, which shows only if the schedule's `blocks` are kept apart.
     None if the gain is nil, or too large to come from traits.
     """
     if gain.total <= _NEGLIGIBLE:
@@ -26,7 +28,8 @@ def strata_to_check(gain: Gain, sources: Sequence[Series], timeline: Timeline) -
     period = next(filter(None, periods), 1)
     if gain.total >= _MOST_FROM_TRAITS * period * timeline.opens.sum():
         return None
-    return np.asarray(timeline.opens.cumsum() * period + timeline.step % period)
+    strata = timeline.opens.cumsum() * period + timeline.step % period
+    return np.asarray(strata if blocks is None or period > 1 else joined_codes(strata, blocks // _BLOCKS_TOGETHER))
 
 
 def shuffled(term: Term, strata: Codes, level: int = 0) -> Term:

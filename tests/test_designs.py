@@ -57,6 +57,8 @@ def measured(table, roles):
         ("sealed-bids", "plasticity", 0.1),
         ("shared-provocation", "plasticity", 0.05),
         ("drinking-diary", "empowerment", 0.015),
+        ("shared-latin-square", "plasticity", 0.005),
+        ("pendulum-relay", "empowerment", 0.3),
     ],
 )
 def test_a_known_rate_is_covered(name, rate, within):

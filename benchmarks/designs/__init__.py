@@ -13,10 +13,12 @@ from designs import (
     control,
     environments,
     exploration,
+    groups_and_gambles,
     held_out_agents,
     held_out_experiments,
     laboratory,
     masks_and_fog,
+    mixtures_and_relays,
     motors_and_sensors,
     prediction,
     schedules,
@@ -41,6 +43,8 @@ _DEVELOPED_ON = (
     exploration,
     bodies_and_diaries,
     masks_and_fog,
+    groups_and_gambles,
+    mixtures_and_relays,
 )
 DEVELOPMENT: dict[str, Design] = {name: design for each in _DEVELOPED_ON for name, design in each.DESIGNS.items()}
 HELD_OUT: dict[str, Design] = held_out_experiments.DESIGNS | held_out_agents.DESIGNS

@@ -4,138 +4,137 @@ from functools import cache
 
 import gymnasium
 import numpy as np
-from gymnasium.wrappers import DelayObservation, TransformAction
-from scipy.special import ndtr
+from gymnasium.wrappers import TransformAction, TransformObservation
+from scipy.special import expit
 
-from designs.design import Design, binary_entropy, entropy, known
+from designs.design import Design, binary_entropy, known
 from designs.environments import Agent, registered
+from designs.machines import Machines, cached_truth
 
-ERROR_RATES = np.array([0.02, 0.15, 0.4])
+FAULT, BALANCE_GAINS = 0.25, np.array([0.5, 1.5, 30.0, 8.0])
 
 
-class MixedCheckpoints:
-    """An offline data set, as in D4RL: each episode of pole balancing comes from an expert, a medium or a poor policy.
+def cartpole_with_faulty_relay(seed):
+    rng = np.random.default_rng([2, seed])
+    env = gymnasium.make("CartPole-v1")
+    return TransformAction(env, lambda push: int(push and rng.random() > FAULT), env.action_space)
 
-    The log doesn't say which. Each state shows the push that led to it, so empowerment is the entropy of a push given
-    the episode so far, which Bayes' rule over the three policies gives.
+
+def balance_through_fault(observations, actions, rng):
+    """A logistic policy balances a pole, but a quarter of its commands to push right come out as pushes left.
+
+    The log holds the commands. Each state shows the push that was applied, so empowerment is the information through
+    a Z-channel, averaged over the states that the policy visits.
     """
-
-    def __call__(self, observations, actions, rng):
-        if not actions:
-            self.error_rate, self.belief = rng.choice(ERROR_RATES), np.full(3, 1 / 3)
-        position, velocity, angle, angular_velocity = observations[-1].tolist()
-        best = angle + 0.25 * angular_velocity + 0.01 * position + 0.04 * velocity > 0
-        errs, p_error = bool(rng.random() < self.error_rate), float(self.belief @ ERROR_RATES)
-        self.belief = self.belief * (ERROR_RATES / p_error if errs else (1 - ERROR_RATES) / (1 - p_error))
-        return int(best != errs), p_error
+    p_right = expit(observations[-1] @ BALANCE_GAINS + 0.5)
+    return int(rng.random() < p_right), p_right
 
 
-def short_cartpole(seed):
-    return gymnasium.make("CartPole-v1", max_episode_steps=100)
+def relay_information(p_right):
+    return binary_entropy(p_right * (1 - FAULT)) - p_right * binary_entropy(FAULT)
 
 
 @cache
-def checkpoints_truth(episodes=30_000):
-    """Episodes differ so much that many are needed, so they run side by side in Gymnasium's vector environment."""
-    env = gymnasium.make_vec("CartPole-v1", episodes, vectorization_mode="vector_entry_point", max_episode_steps=100)
-    rng, (states, _) = np.random.default_rng(1), env.reset(seed=0)
-    error_rate, belief = np.resize(ERROR_RATES, episodes), np.full((episodes, 3), 1 / 3)
-    running, bits = np.ones(episodes, bool), []
-    for _ in range(100):
-        bits.append(binary_entropy(belief[running] @ ERROR_RATES))
-        errs = rng.random(episodes) < error_rate
-        belief *= np.where(errs[:, None], ERROR_RATES, 1 - ERROR_RATES)
-        belief /= belief.sum(1, keepdims=True)
-        states, _, terminated, _, _ = env.step(((states @ [0.01, 0.04, 1, 0.25] > 0) != errs).astype(int))
-        running &= ~terminated
+def faulty_relay_truth(carts=300, steps=4000):
+    """The carts run side by side in Gymnasium's vector environment, which spends a step on each reset."""
+    env, rng = gymnasium.make_vec("CartPole-v1", carts, "vector_entry_point"), np.random.default_rng(0)
+    (states, _), ended, bits = env.reset(seed=0), np.zeros(carts, bool), []
+    for _ in range(steps):
+        p_right = expit(states @ BALANCE_GAINS + 0.5)
+        bits.append(relay_information(p_right[~ended]))
+        states, _, terminated, truncated, _ = env.step((rng.random(carts) < p_right * (1 - FAULT)).astype(int))
+        ended = terminated | truncated
     env.close()
     return {"empowerment": float(np.concatenate(bits).mean())}
 
 
-DEAD_BAND, COMMAND_NOISE = 0.5, 0.5
+def pendulum_with_tachometer(seed):
+    space = gymnasium.spaces.Box(-8, 8, (1,))
+    return TransformObservation(gymnasium.make("Pendulum-v1"), lambda state: state[2:], space)
 
 
-def pendulum_with_relay(seed):
-    """The motor is off for small commands, and otherwise gives a fixed torque."""
-    env = gymnasium.make("Pendulum-v1", max_episode_steps=100)
-    commands = gymnasium.spaces.Box(-np.inf, np.inf, (1,))
-    return TransformAction(env, lambda command: np.sign(command) * (np.abs(command) > DEAD_BAND), commands)
+def regulate_with_hysteresis(observations, actions, rng):
+    """A Schmitt trigger drives a pendulum, and switches when its last four velocities' mean passes a threshold.
 
-
-def damp_with_gaussian_noise(observations, actions, rng):
-    """A Gaussian policy damps a pendulum's swing through a relay. The log holds the continuous commands.
-
-    The next state shows which of the relay's three positions was taken, and no more, since the speed limit is almost
-    never reached. So empowerment is the entropy of that position, given the state.
+    Inside the dead band it keeps its torque, so the last velocity doesn't settle the action. The episode's velocities
+    do, so empowerment is 0, though the torque helps a predictor that can't see the angle.
     """
-    cosine, _, angular_velocity = observations[-1].tolist()
-    excess_energy = angular_velocity**2 / 2 + 15 * cosine + 8
-    mean = -1.2 * np.tanh(excess_energy * angular_velocity / 6)
-    return np.float32([rng.normal(mean, COMMAND_NOISE)]), mean
+    velocity = sum(each.item() for each in observations[-4:]) / 4
+    if abs(velocity) > 0.6:
+        return np.float32([0.8 if velocity > 0 else -0.8]), None
+    return (actions[-1] if actions else np.float32([0.8])), None
+
+
+HIT_CHANCES = (0.8, 0.5, 0.15)  # by the number of hits so far; the last holds from then on
+
+
+def hit_by_count(observations, actions, rng):
+    """A blackjack baseline never looks at its cards, and hits less the more it has hit. Most hands last a step or two.
+
+    Plasticity is 0, though high totals go with sticking. A hit always changes the hand and sticking never does, so
+    empowerment is the mean entropy of the action.
+    """
+    p_hit = HIT_CHANCES[min(len(actions), 2)]
+    return int(rng.random() < p_hit), p_hit
 
 
 @cache
-def relay_truth(episodes=20_000):
-    """The same policy on Pendulum's equations, with the episodes side by side."""
-    rng, bits = np.random.default_rng(0), []
-    angle, speed = rng.uniform(-np.pi, np.pi, episodes), rng.uniform(-1, 1, episodes)
-    for _ in range(100):
-        mean = -1.2 * np.tanh((speed**2 / 2 + 15 * np.cos(angle) + 8) * speed / 6)
-        below, above = ndtr((-DEAD_BAND - mean) / COMMAND_NOISE), ndtr((mean - DEAD_BAND) / COMMAND_NOISE)
-        bits.append(entropy(np.stack([below, 1 - below - above, above], -1)).mean())
-        command = rng.normal(mean, COMMAND_NOISE)
-        torque = np.sign(command) * (np.abs(command) > DEAD_BAND)
-        speed = np.clip(speed + 0.05 * (15 * np.sin(angle) + 3 * torque), -8, 8)
-        angle = angle + 0.05 * speed
-    return {"empowerment": float(np.mean(bits))}
+def hit_by_count_truth():
+    """Weighs each step by the chance that a hand reaches it. With aces as 1, a hand goes bust above 21."""
+    card = np.bincount([*range(1, 11), 10, 10, 10]) / 13
+    totals, chances, visits = np.convolve(card, card), np.array([HIT_CHANCES[min(t, 2)] for t in range(20)]), []
+    for p_hit in chances:
+        visits.append(totals.sum())
+        totals = p_hit * np.convolve(totals, card)[:22]
+    return {"plasticity": 0.0, "empowerment": float(np.average(binary_entropy(chances), weights=visits))}
 
 
-DELAY, CAR_STEPS, P_KEEP = 2, 200, 0.7
+LAKE_STEPS = 3000
+MOVES_BY_ROW = np.array(  # left, down, right, up
+    [[0.1, 0.6, 0.1, 0.2], [0.65, 0.15, 0.1, 0.1], [0.05, 0.25, 0.1, 0.6], [0.05, 0.2, 0.7, 0.05]]
+)
 
 
-def car_with_late_sensors(seed):
-    return DelayObservation(gymnasium.make("MountainCar-v0"), DELAY)
+def lake_by_rows(seed):
+    """A skater on the slippery 4 × 4 lake sees only its row, and draws a move for it.
 
-
-def push_from_habit(observations, actions, rng):
-    """A blind driver mostly keeps its last push, and the mountain car's sensors report two steps late.
-
-    Plasticity is 0. Each reading shows the push of two steps before, as the car seldom reaches wall or goal. So
-    empowerment is the entropy of the habit, except in an episode's first three steps.
+    It is logged as one stream, in which a hole or the goal shows the top row again. The cell is the whole state, so
+    exact filters on the environment's own table give both rates.
     """
-    keeps = actions and rng.random() < P_KEEP
-    return (actions[-1] if keeps else int(rng.integers(3))), None
+    env, rng = gymnasium.make("FrozenLake-v1").unwrapped, np.random.default_rng([1, seed])
+    moves = np.transpose([rng.choice(4, LAKE_STEPS, p=chances) for chances in MOVES_BY_ROW])
+    (cell, _), table = env.reset(seed=seed), {"action": [], "row": []}
+    for move_by_row in moves.tolist():
+        action = move_by_row[cell // 4]
+        cell, _, terminated, _, _ = env.step(action)
+        if terminated:
+            cell, _ = env.reset()
+        table["action"].append(action)
+        table["row"].append(cell // 4)
+    env.close()
+    return table, {"action": "action", "observation": "row"}
 
 
-def late_sensors_truth():
-    habit = entropy(P_KEEP * np.eye(3)[0] + (1 - P_KEEP) / 3)
-    return {"plasticity": 0.0, "empowerment": float(np.log2(3) + (CAR_STEPS - DELAY - 1) * habit) / CAR_STEPS}
+def lake_by_rows_truth():
+    moves = gymnasium.make("FrozenLake-v1").unwrapped.P
+
+    def branches(cell, _):
+        for action, p_action in enumerate(MOVES_BY_ROW[cell // 4]):
+            for p_move, reached, _reward, terminated in moves[cell][action]:
+                following = 0 if terminated else reached
+                yield p_action * p_move, action, following // 4, following
+
+    sizes = {"subjects": 1, "trials": LAKE_STEPS, "actions": 4, "outcomes": 4, "truth_sessions": 256}
+    return cached_truth("frozenlake-rows", Machines(branches, list(range(16)), [0], [(0, 0)], **sizes))
 
 
-LEFT, DOWN, RIGHT, UP = range(4)
-
-
-def zigzag_and_back_off(observations, actions, rng):
-    """A scripted skater on the slippery 8 × 8 lake goes right and down in turn, and reverses a move that got nowhere.
-
-    Its last move and last two cells settle each action, so empowerment is 0. The last cell alone doesn't, so the action
-    seems to tell a predictor with a short memory where the skater will go.
-    """
-    if not actions:
-        return RIGHT, None
-    if observations[-1] == observations[-2]:
-        return (actions[-1] + 2) % 4, None
-    return (DOWN if actions[-1] in (LEFT, RIGHT) else RIGHT), None
-
-
-CHECKPOINTS = Agent(short_cartpole, MixedCheckpoints(), 3000)
-RELAY = Agent(pendulum_with_relay, damp_with_gaussian_noise, 1200)
-LATE_SENSORS = Agent(car_with_late_sensors, push_from_habit, 10 * CAR_STEPS)
-ZIGZAG = Agent(registered("FrozenLake8x8-v1"), zigzag_and_back_off, 3000)
+FAULTY_RELAY = Agent(cartpole_with_faulty_relay, balance_through_fault, 1500)
+HYSTERESIS = Agent(pendulum_with_tachometer, regulate_with_hysteresis, 1000)
+HIT_COUNTER = Agent(registered("Blackjack-v1"), hit_by_count, 700)
 
 DESIGNS = {
-    "cartpole-checkpoints": Design(CHECKPOINTS.make, checkpoints_truth),
-    "pendulum-relay": Design(RELAY.make, relay_truth),
-    "mountaincar-late-sensors": Design(LATE_SENSORS.make, late_sensors_truth),
-    "frozenlake-zigzag": Design(ZIGZAG.make, known(empowerment=0.0), must_find=("plasticity",)),
+    "cartpole-faulty-relay": Design(FAULTY_RELAY.make, faulty_relay_truth),
+    "pendulum-hysteresis": Design(HYSTERESIS.make, known(empowerment=0.0)),
+    "blackjack-blind": Design(HIT_COUNTER.make, hit_by_count_truth),
+    "frozenlake-rows": Design(lake_by_rows, lake_by_rows_truth),
 }

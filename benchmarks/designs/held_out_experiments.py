@@ -4,252 +4,206 @@ from functools import cache
 from itertools import product
 
 import numpy as np
-from scipy.signal import freqz, lfilter
-from scipy.special import expit, softmax
-from scipy.stats import binom
+from scipy.signal import lfilter
+from scipy.special import expit, ndtr
 
-from designs import filters
-from designs.design import Design, bernoulli, binary_entropy, entropy, experiment, known, midpoints
-from designs.machines import Machines, simulate
+from designs.design import Design, binary_entropy, entropy, experiment, known, midpoints
+from designs.machines import Machines, coin
 
-LEANS, REWARD_CHANCES = np.array([-1, 1, 0]), np.array([0.2, 0.6])  # by the last rewarded answer or none; by mouth
+CUE_WEIGHT, CARRY_OVER, CUE_SPREAD, TIMING_NOISE, HIT_WINDOW, TIMED_TRIALS = 0.7, 0.2, 0.25, (0.08, 0.16), 0.12, 120
 
 
-def reward_task_trials(rng, people, trials=300):
-    """Yields each trial's mouths, answers, rewards and last rewarded answers, and P(long) by lean × mouth."""
-    sensitivity, bias = rng.uniform(0.8, 1.6, (people, 1, 1)), rng.uniform(0.4, 1.2, (people, 1, 1))
-    p_long, last = expit(sensitivity * [-1, 1] + bias * LEANS[:, None]), np.full(people, 2)
-    for _ in range(trials):
-        mouth = rng.integers(2, size=people)
-        answer = bernoulli(rng, p_long[np.arange(people), last, mouth])
-        reward = bernoulli(rng, (answer == mouth) * REWARD_CHANCES[mouth])
-        yield mouth, answer, reward, last, p_long
-        last = np.where(reward, answer, last)
+def ready_set_go(seed, people=16):
+    """People reproduce an interval, as in Jazayeri and Shadlen, and see a green light if they came close.
 
-
-def reward_task(seed, people=13):
-    """Pizzagalli's probabilistic reward task: people call a mouth short or long, and one right answer pays more often.
-
-    They lean to the answer that last paid. Cues and rewards show which that was, so empowerment is the information
-    between answer and reward, given the mouth and the lean. Answers alone hide the lean, so plasticity needs a filter.
+    Answers shrink to the mean and lean to the last interval. Their logs are Gaussian, which gives plasticity. Given the
+    intervals, hits are independent and the answer settles each, so empowerment is a hit's entropy.
     """
-    trials = [trial[:3] for trial in reward_task_trials(np.random.default_rng(seed), people)]
-    mouth, answer, reward = np.moveaxis(trials, 0, -1)
-    return experiment(answer, reward, cue=mouth)
+    rng = np.random.default_rng(seed)
+    shown = rng.normal(0, CUE_SPREAD, (people, TIMED_TRIALS))
+    noise = rng.uniform(*TIMING_NOISE, (people, 1)) * rng.normal(size=shown.shape)
+    made = lfilter([CUE_WEIGHT, CARRY_OVER], 1, shown) + noise
+    return experiment(800 * np.exp(made), (abs(made - shown) < HIT_WINDOW).astype(int), 800 * np.exp(shown))
+
+
+def innovation_bits(covariance):
+    """The log of each Gaussian variable's spread, given those before it."""
+    return np.log2(np.diag(np.linalg.cholesky(covariance)))
 
 
 @cache
-def reward_task_truth(people=20_000):
-    each, belief, plasticity, empowerment = np.arange(people), np.tile([0.0, 0.0, 1.0], (people, 1)), [], []
-    for mouth, answer, _, last, p_long in reward_task_trials(np.random.default_rng(0), people):
-        chance, pays = p_long[each, last, mouth], REWARD_CHANCES[mouth]
-        p_right = np.where(mouth, chance, 1 - chance)
-        empowerment.append(np.mean(binary_entropy(p_right * pays) - p_right * binary_entropy(pays)))
-        plasticity.append(np.mean(binary_entropy((belief * p_long.mean(2)).sum(1)) - binary_entropy(chance)))
-        joint = belief[..., None] * np.where(answer[:, None, None], p_long, 1 - p_long)
-        paid = joint[each, :, answer] * REWARD_CHANCES[answer, None]
-        belief = joint.sum(2) - paid
-        belief[each, answer] += paid.sum(1)
-        belief /= belief.sum(1, keepdims=True)
+def ready_set_go_truth():
+    same, last = np.eye(TIMED_TRIALS), np.eye(TIMED_TRIALS, k=-1)
+    signal = CUE_SPREAD * (CUE_WEIGHT * same + CARRY_OVER * last)
+    nodes, weights = np.polynomial.hermite_e.hermegauss(40)
+    errors = np.linalg.norm(signal - CUE_SPREAD * same, axis=1)[:, None] * nodes
+    plasticity, empowerment = [], []
+    for noise in midpoints(*TIMING_NOISE, 40):
+        plasticity.append(innovation_bits(signal @ signal.T + noise**2 * same) - np.log2(noise))
+        p_hit = ndtr((HIT_WINDOW - errors) / noise) - ndtr((-HIT_WINDOW - errors) / noise)
+        empowerment.append(binary_entropy(p_hit) @ weights / weights.sum())
     return {"plasticity": float(np.mean(plasticity)), "empowerment": float(np.mean(empowerment))}
 
 
-PLATFORM, BODY, DELAYED_GAIN, SWAY_NOISE = [1, -1.3, 0.4], [1, -1.5, 0.7], [0, 0, 0, 0.12, 0.06], 0.03
+def lag_schedule(last_keys, habit):
+    """Pigeons are fed for a key that differs from their last two, as in Neuringer's studies of variability.
+
+    A bird repeats its key, moves one along or picks any, whatever it gets. So plasticity is 0, though food reflects
+    its past pecks. The last two keys are the whole state, so an exact filter gives empowerment.
+    """
+    _, last = last_keys
+    for key in range(4):
+        chance = habit * (0.6 * (key == last) + 0.4 * (key == (last + 1) % 4)) + (1 - habit) / 4
+        yield chance, key, int(key not in last_keys), (last, key)
 
 
-def tilting_platform(seed, samples=4000):
-    """One person stands on a platform that tilts at random, as in Peterka's posturography, and sways with it, late.
+LIGHT_FILTER = (-0.6, -1.5, -1.0, 0.5, 0.9)  # the latest bin first
 
-    The platform ignores the person, so empowerment is 0, though both streams are smooth and move together. All is
-    linear and Gaussian, so the Kolmogorov–Szegő formula gives the error of forecasting sway from its own past.
+
+def flickered_larva(lights, gain):
+    """Fly larvae crawl under a random flicker, as in Gepner et al., and now and then turn, mostly after it dims.
+
+    The light ignores them, so empowerment is 0. Its last five bins are the whole state, so an exact filter gives
+    plasticity, which is spread over those lags.
+    """
+    drive = sum(weight * (light - 0.5) for weight, light in zip(LIGHT_FILTER, lights, strict=True))
+    for (turn, p_turn), light in product(coin(expit(gain * drive - 2.3)), (0, 1)):
+        yield p_turn / 2, turn, light, (light, *lights[:-1])
+
+
+def tutored_student(mastered, aptitude):
+    """Many students each try ten problems, as in Bayesian knowledge tracing. The action is being right or wrong.
+
+    The tutor mostly shows a worked example after an error, and sometimes after a success. Examples speed up mastery,
+    which is the only hidden state, so exact filters give both rates.
+    """
+    for right, p_right in coin(0.92 if mastered else 0.2):
+        for example, p_example in coin(0.15 if right else 0.6):
+            for following, p_following in coin(1.0 if mastered else aptitude if example else 0.03):
+                yield p_right * p_example * p_following, right, example, following
+
+
+ADJUSTMENT, ROUNDS = (0.4, 0.8), 30
+
+
+def cournot_quantities(adjustment, noise):
+    """Both firms' quantities, less the equilibrium. They are linear in `noise`, which is 2 × markets × rounds."""
+    quantities = noise * np.where(np.arange(ROUNDS) == 0, 12.0, 5.0)
+    for t in range(1, ROUNDS):
+        own, rival = quantities[:, :, t - 1]
+        quantities[0, :, t] += (1 - adjustment) * own - adjustment * rival / 2
+        quantities[1, :, t] += 0.4 * rival + 0.5 * own
+    return quantities
+
+
+def cournot(seed, markets=48):
+    """Two people set quantities at once in a Cournot duopoly, as in Huck, Normann and Oechssler.
+
+    The first moves towards a best reply, and the second imitates the first. All is Gaussian, so each rate is the log
+    ratio of two forecasts' spreads.
     """
     rng = np.random.default_rng(seed)
-    tilt = lfilter([0.2], PLATFORM, rng.normal(size=samples))
-    sway = lfilter([1], BODY, lfilter(DELAYED_GAIN, [1], tilt) + rng.normal(0, SWAY_NOISE, samples))
-    return {"sway": sway, "tilt": tilt}, {"action": "sway", "observation": "tilt"}
-
-
-def tilting_platform_truth():
-    _, response = freqz(0.2 * np.array(DELAYED_GAIN), PLATFORM, midpoints(0, np.pi))
-    return {"plasticity": float(np.log2(1 + np.abs(response / SWAY_NOISE) ** 2).mean() / 2), "empowerment": 0.0}
-
-
-TOKENS, ROUNDS = np.arange(6), 10
-PLAYER_TYPES = ((0.7, 0.2), (0.3, 0.5), (0.0, 0.4))  # weights on the others' last gift, and on one's own
-
-
-@cache
-def public_goods_kernel(reciprocity, inertia):
-    """A state is the last round's pair of gifts, and one more state starts the game."""
-    size = len(TOKENS)
-    kernel = np.zeros((size**2 + 1, size, size, size**2 + 1))
-    for state, (own, others) in enumerate([*product(TOKENS, TOKENS), (3.5, 3.0)]):
-        p_own = softmax(-((TOKENS - reciprocity * others - inertia * own) ** 2) / 1.2)
-        p_others = softmax(-((TOKENS - 0.3 * own - 0.65 * others) ** 2) / 1.2)
-        kernel[state, :, :, :-1] = np.diag(np.outer(p_own, p_others).ravel()).reshape(size, size, -1)
-    return kernel, np.eye(len(kernel))[-1]
-
-
-def public_goods(seed, people=240):
-    """People give 0 to 5 tokens for ten rounds of a public goods game, and see the others' rounded mean gift.
-
-    They are strong or weak conditional cooperators, or free riders, and gifts decay. Moves are simultaneous. The last
-    round is the whole state, so exact filters give both rates.
-    """
-    rng = np.random.default_rng(seed)
-    filters.seed_numba(rng.integers(2**32))
-    types = rng.integers(len(PLAYER_TYPES), size=people)
-    games = [simulate(*public_goods_kernel(*PLAYER_TYPES[each]), ROUNDS) for each in types]
-    table, roles = experiment(*np.moveaxis(games, 1, 0))
+    quantities = cournot_quantities(rng.uniform(*ADJUSTMENT, markets), rng.normal(size=(2, markets, ROUNDS)))
+    table, roles = experiment(*(40 + quantities).round(1))
     return table, roles | {"simultaneous": True}
 
 
-def influence(chances, first, rng, games=30_000):
-    """The rate from source to target. `chances` is target × source in one round × the same pair in the next."""
-    each, forecasts, bits = np.arange(games), np.tile(first, (games, 1, 1)), []
-    by_pair = chances.sum(3)
-    for _ in range(ROUNDS - 1):
-        target = (forecasts.sum(2).cumsum(1) > rng.random((games, 1))).argmax(1)
-        belief = forecasts[each, target] / forecasts[each, target].sum(1, keepdims=True)
-        forecasts = np.einsum("gs,gsij->gij", belief, chances[target])
-        bits.append(entropy(forecasts.sum(2)) - (belief * entropy(by_pair)[target]).sum(1))
-    return np.mean(bits)
-
-
 @cache
-def public_goods_truth():
-    rng, size, rates = np.random.default_rng(0), len(TOKENS), []
-    for player in PLAYER_TYPES:
-        pairs = public_goods_kernel(*player)[0].sum(3)
-        chances, first = pairs[:-1].reshape(size, size, size, size), pairs[-1]
-        rates.append([influence(chances, first, rng), influence(chances.transpose(1, 0, 3, 2), first.T, rng)])
-    plasticity, empowerment = np.mean(rates, 0).tolist()
+def cournot_truth():
+    impulses = np.eye(2 * ROUNDS).reshape(-1, 2, ROUNDS).swapaxes(0, 1)
+    bits = [
+        [innovation_bits(firm.T @ firm)[1:] - np.log2(5.0) for firm in cournot_quantities(adjustment, impulses)]
+        for adjustment in midpoints(*ADJUSTMENT, 40)
+    ]
+    plasticity, empowerment = np.mean(bits, axis=(0, 2)).tolist()
     return {"plasticity": plasticity, "empowerment": empowerment}
 
 
-def zener_cards(seed, people=16, runs=10):
-    """People guess their way through shuffled decks of 25 Zener cards, five of each symbol, and see each card after.
+CLIP_INTENSITIES = np.array([0.2, 1.6, -0.8, 0.9, -1.2, 2.0, -0.3, 0.6])
 
-    They favour symbols that have come up less, and avoid repeating a guess. So they beat chance, as Diaconis warned.
-    But a guess only reflects earlier cards and can't change the deck, so empowerment is 0.
+
+def film_clips(seed, people=24):
+    """People turn an arousal dial through eight film clips, while their skin conductance is recorded.
+
+    Half see the clips in reverse order. Both streams follow the clips, each with its own gain, delay and drifting
+    noise. Neither acts on the other, so given the shared schedule both rates are 0.
     """
-    rng, symbols = np.random.default_rng(seed), np.eye(5)
-    cards = rng.permuted(np.tile(np.arange(25) % 5, (people, runs, 1)), axis=-1)
-    counting, guesses = rng.uniform(0.3, 1.5, (people, 1, 1)), np.zeros_like(cards)
-    seen, last = np.zeros((2, people, runs, 5))
-    for t in range(25):
-        guesses[..., t] = (rng.gumbel(size=seen.shape) - counting * seen - last).argmax(-1)
-        seen, last = seen + symbols[cards[..., t]], symbols[guesses[..., t]]
-    return experiment(guesses, cards)
+    rng = np.random.default_rng(seed)
+    film = np.repeat([CLIP_INTENSITIES, CLIP_INTENSITIES[::-1]] * (people // 2), 15, axis=1)
+
+    def response(inertia):
+        driven = rng.uniform(0.6, 1.4, (people, 1)) * lfilter([1 - inertia], [1, -inertia], film)
+        return rng.normal(0, 0.5, (people, 1)) + driven + lfilter([0.3], [1, -0.7], rng.normal(size=film.shape))
+
+    return experiment((50 + 10 * response(0.7)).round(), (8 + response(0.4)).round(2))
 
 
-HARVEST, LEAVE, DEPLETIONS, APPLES = 0, 1, range(6), range(11)
-YIELDS = [binom.pmf(APPLES, 10, 0.9 * 0.8**depletion).tolist() for depletion in DEPLETIONS]
+DROPS, DROP_CHANCES, SENSITIVITY = np.array([0, 1, 2, 4]), np.array([0.35, 0.3, 0.2, 0.15]), (0.5, 1.2)
 
 
-def orchard(state, threshold):
-    """People harvest a tree that yields less each time, or leave for a fresh one, as in Constantino and Daw.
+def chance_of_return(sensitivity, drops):
+    return expit(sensitivity * (drops - 1) + 0.3)
 
-    They tend to leave once a harvest falls below their own threshold. The tree's depletion and the last harvest are
-    the whole state, so exact filters give both rates.
+
+def equal_wells(seed, rats=6, days=4, trials=120):
+    """Rats choose between two wells that pay alike, from none to four drops. Every third trial is forced at random.
+
+    The side changes nothing, so empowerment is 0. A rat returns more often after more drops, and drops are
+    independent, so plasticity on free trials is the information between the last drops and returning.
     """
-    depletion, last = state
-    p_leave = 0.02 if depletion == 0 else float(expit(threshold - last))
-    yield p_leave, LEAVE, 0, (0, 0)
-    for apples, p_apples in enumerate(YIELDS[depletion]):
-        yield (1 - p_leave) * p_apples, HARVEST, apples, (min(depletion + 1, DEPLETIONS[-1]), apples)
+    rng, shape = np.random.default_rng(seed), (rats, days, trials)
+    drops, wells = rng.choice(DROPS, shape, p=DROP_CHANCES), rng.integers(2, size=shape)
+    leaves = rng.random(shape) > chance_of_return(rng.uniform(*SENSITIVITY, (rats, 1, 1)), drops)
+    for t in range(trials):
+        if t % 3:
+            wells[..., t] = wells[..., t - 1] ^ leaves[..., t - 1]
+    table, roles = experiment(wells, drops)
+    return table | {"forced": (table["trial"] % 3 == 1).astype(int)}, roles | {"forced": "forced"}
 
 
-ORCHARD_STATES = [(0, 0), *product(DEPLETIONS[1:], APPLES)]
-ORCHARD = Machines(orchard, ORCHARD_STATES, [(0, 0)], [(3, 6)], 20, 180, outcomes=11, truth_sessions=4096)
+def equal_wells_truth():
+    returns = chance_of_return(midpoints(*SENSITIVITY)[:, None], DROPS)
+    bits = binary_entropy(returns @ DROP_CHANCES) - binary_entropy(returns) @ DROP_CHANCES
+    return {"plasticity": float(bits.mean()), "empowerment": 0.0}
 
 
-@cache
-def orchard_truth():
-    return {measure: float(rates.mean()) for measure, rates in ORCHARD.sampled_rates().items()}
+DISHONESTY, FACES = (0.0, 0.7), np.arange(1, 7)
 
 
-GAINS, LOSSES, LOSS_AVERSION = np.arange(10, 41, 2), np.arange(5, 21), (1.2, 2.8)
+def die_under_cup(seed, people=40, rolls=60):
+    """People see a die and report it for pay, and some claim the better of it and a second roll, as in Shalvi et al.
 
-
-def p_accept(gain, loss, aversion):
-    return expit(0.25 * (gain - aversion * loss))
-
-
-def mixed_gambles(seed, people=16, trials=250):
-    """People take or refuse even chances of a gain or a loss, as in Tom et al., and see the money. They miss 4%.
-
-    Offers are drawn afresh, so plasticity is I(offer; choice). The money is 0 just when they refuse, so empowerment is
-    H(choice | offer). Misses come at random, and change neither.
+    Half the reports are paid, and one in twenty is missed at random. Trials are independent, so plasticity is
+    I(die; report). A payment shows the report, so empowerment is half of H(report | die).
     """
-    rng, shape = np.random.default_rng(seed), (people, trials)
-    gain, loss = rng.choice(GAINS, shape), rng.choice(LOSSES, shape)
-    accepts = bernoulli(rng, p_accept(gain, loss, rng.uniform(*LOSS_AVERSION, (people, 1))))
-    money, missed = accepts * np.where(rng.random(shape) < 0.5, gain, -loss), rng.random(shape) < 0.04
-    table, roles = experiment(np.where(missed, -1, accepts), np.where(missed, 0, money))
-    return table | {"gain": gain.ravel(), "loss": loss.ravel()}, roles | {"cue": ["gain", "loss"], "missing": "-1"}
+    rng, shape = np.random.default_rng(seed), (people, rolls)
+    die, second = rng.choice(FACES, (2, *shape))
+    report = np.where(rng.random(shape) < rng.uniform(*DISHONESTY, (people, 1)), np.maximum(die, second), die)
+    report[rng.random(shape) < 0.05] = -1
+    table, roles = experiment(report, report.clip(0) * rng.integers(2, size=shape), die)
+    return table, roles | {"missing": -1}
 
 
-def mixed_gambles_truth():
-    chances = p_accept(GAINS[:, None, None], LOSSES[:, None], midpoints(*LOSS_AVERSION))
-    given_offer = float(binary_entropy(chances).mean())
-    return {"plasticity": float(binary_entropy(chances.mean((0, 1))).mean()) - given_offer, "empowerment": given_offer}
+def die_under_cup_truth():
+    better = (np.triu(np.ones((6, 6)), 1) + np.diag(FACES)) / 6
+    dishonesty = midpoints(*DISHONESTY)[:, None, None]
+    reports = (1 - dishonesty) * np.eye(6) + dishonesty * better
+    doubt = float(entropy(reports).mean())
+    return {"plasticity": float(entropy(reports.mean(1)).mean()) - doubt, "empowerment": doubt / 2}
 
 
-FORMANTS = {"f1": (580, 20, 15, 30), "f2": (1800, 45, 30, 40)}  # Hz: the mean, and spreads of drift, noise and shift
-WORDS, PERSISTENCE = 90, 0.95
-DRIFT_CORRELATION = PERSISTENCE ** np.abs(np.subtract.outer(np.arange(WORDS), np.arange(WORDS)))
-
-
-def shifted_vowels(seed, people=18, days=2):
-    """Speakers who don't adapt say "head", and hear it with both formants shifted at random on each trial.
-
-    Their vowels drift regardless, so plasticity is 0, though what they hear tracks the drift. All is Gaussian, so
-    empowerment is the log ratio of a heard formant's forecast error to the shift's spread, summed over the formants.
-    """
-    rng, spoken, heard = np.random.default_rng(seed), {}, {}
-    for name, (mean, drift, noise, shift) in FORMANTS.items():
-        draws, voice = rng.normal(size=(3, people, days, WORDS)), mean * rng.normal(1, 0.08, (people, 1, 1))
-        spoken[name] = voice + drift * draws[0] @ np.linalg.cholesky(DRIFT_CORRELATION).T + noise * draws[1]
-        heard[f"heard_{name}"] = spoken[name] + shift * draws[2]
-    table, roles = experiment(spoken["f1"], heard)
-    table["f1"], table["f2"] = table.pop("action"), spoken["f2"].ravel()
-    return table, roles | {"action": list(FORMANTS)}
-
-
-def shifted_vowels_truth():
-    bits = 0.0
-    for _, drift, noise, shift in FORMANTS.values():
-        covariance = drift**2 * DRIFT_CORRELATION + (noise**2 + shift**2) * np.eye(WORDS)
-        bits += np.log2(np.linalg.cholesky(covariance).diagonal() / shift).mean()
-    return {"plasticity": 0.0, "empowerment": float(bits)}
-
-
-def illusion_of_control(seed, people=30, block=40):
-    """People press a button or don't, and a light comes on regardless, as in Alloy and Abramson.
-
-    Its chance is 25%, 50% or 75%, in three announced blocks whose order follows a Latin square. People press more when
-    told that lights are common, and have a habit. One trial in ten is forced. Given the schedule, neither stream
-    depends on the other, so both rates are 0.
-    """
-    rng, shape = np.random.default_rng(seed), (people, 3 * block)
-    level = (np.arange(people)[:, None] + np.arange(3 * block) // block) % 3 - 1
-    forced, presses = rng.random(shape) < 0.1, np.zeros(shape, int)
-    eagerness, habit = rng.normal(0, 0.5, people), np.zeros(people)
-    for t in range(3 * block):
-        presses[:, t] = bernoulli(rng, np.where(forced[:, t], 0.5, expit(eagerness + 0.8 * level[:, t] + habit)))
-        habit = presses[:, t] - 0.5
-    table, roles = experiment(presses, bernoulli(rng, 0.5 + 0.25 * level))
-    return table | {"forced": forced.ravel()}, roles | {"forced": "forced"}
-
+KEY_PAIRS, FLICKERS = list(product(range(4), repeat=2)), list(product((0, 1), repeat=5))
+LAG = Machines(lag_schedule, KEY_PAIRS, [(0, 0)], [(0.4, 0.8)], subjects=6, trials=480, actions=4, truth_sessions=1024)
+LARVAE = Machines(flickered_larva, FLICKERS, FLICKERS, [(0.8, 1.6)], subjects=12, trials=240, truth_sessions=1024)
+TUTOR = Machines(tutored_student, [0, 1], [0], [(0.3, 0.6)], subjects=280, trials=10, truth_sessions=32768)
 
 DESIGNS = {
-    "reward-bias": Design(reward_task, reward_task_truth),
-    "tilting-platform": Design(tilting_platform, tilting_platform_truth),
-    "public-goods": Design(public_goods, public_goods_truth),
-    "zener-cards": Design(zener_cards, known(empowerment=0.0), must_find=("plasticity",)),
-    "patch-leaving": Design(ORCHARD.make, orchard_truth),
-    "mixed-gambles": Design(mixed_gambles, mixed_gambles_truth),
-    "shifted-vowels": Design(shifted_vowels, shifted_vowels_truth),
-    "shared-latin-square": Design(illusion_of_control, known(plasticity=0.0, empowerment=0.0)),
+    "ready-set-go": Design(ready_set_go, ready_set_go_truth),
+    "lag-schedule": LAG.design("lag-schedule", plasticity=0.0),
+    "larva-flicker": LARVAE.design("larva-flicker", empowerment=0.0),
+    "knowledge-tracing": TUTOR.design("knowledge-tracing"),
+    "cournot": Design(cournot, cournot_truth),
+    "shared-film-clips": Design(film_clips, known(plasticity=0.0, empowerment=0.0)),
+    "equal-wells": Design(equal_wells, equal_wells_truth),
+    "die-under-cup": Design(die_under_cup, die_under_cup_truth),
 }

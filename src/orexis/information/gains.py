@@ -17,6 +17,7 @@ from orexis.information.series import Codes, Floats, Series
 from orexis.information.tape import Channel, Covariate, Tape, Timeline
 from orexis.logs.stream import MOST_AS_LABELS
 
+_BEYOND_A_LINE = 0.25  # of the gain: what a fit that is linear in a number may miss, as of a relay
 _LOG_CHOICE = math.log(200)  # about so many features are on offer
 
 
@@ -68,6 +69,7 @@ class _Part(NamedTuple):
     averages: list[Average]  # by level
     nonlinear: Nonlinear
     repeats: float  # how many times over the units repeat each other's steps
+    is_wide: bool  # whether it was read from so many columns that each gave only its latest values
 
     def at(self, level: int) -> Average:
         """A stream that never varies gives no channel, and so may leave the last levels out."""
@@ -176,7 +178,12 @@ def predictions_of(
             nonlinear = nonlinear_forecasts(tape, check_in)
         tape.covariates += nonlinear.covariates
         return _Part(
-            targets[i], plain_losses(targets[i][timeline.scored]), predict(tape, check_in), nonlinear, tape.repeats
+            targets[i],
+            plain_losses(targets[i][timeline.scored]),
+            predict(tape, check_in),
+            nonlinear,
+            tape.repeats,
+            tape.is_wide,
         )
 
     parts: list[_Part] = []
@@ -191,13 +198,15 @@ def _shortfalls(part: _Part, sources: Sequence[Series], gains: Floats, steps: Co
     symbols = max(
         (each.alphabet for each in sources if each.bins is None or each.alphabet <= MOST_LIKELY_NAMES), default=2
     )
+    is_linear = part.is_wide and part.target.values is not None and any(each.values is not None for each in sources)
+    curved = _BEYOND_A_LINE * is_linear
 
     def missed(steps: Codes, gain: Floats, repeats: float = 1) -> Floats:
         # A feature is taken only if it earns its price, and each weight of the simplest model costs half a nat.
         price = repeats * _price(steps)
         # Features that learn each symbol's effect as they go pay Rissanen's redundancy, which the evidence omits.
         redundancy = np.clip(gain / 2, 0, (symbols - 2) * np.log1p(steps / symbols))
-        return np.asarray(price + weights / 2 + redundancy)
+        return np.asarray(price + weights / 2 + redundancy + curved * np.maximum(gain, 0))
 
     # A weight that varies between N units is found once its χ² test on N degrees of freedom earns the price.
     unseen_differences = math.sqrt(_LOG_CHOICE) * (math.sqrt(np.count_nonzero(steps)) - 1)

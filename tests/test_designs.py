@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from comparison_levels import DESIGNS, table_of
-from designs import DEVELOPMENT, schedules
+from designs import DEVELOPMENT, HELD_OUT, schedules
 from sample_logs import learners
 from scipy.stats import entropy
 from test_measure import COPY, assert_near, measure, noisy_copy
@@ -93,6 +93,11 @@ def test_real_learners_on_a_shared_schedule_are_found_in_full(same_outcomes):
 def test_a_large_gain_counts_though_the_evidence_has_not_yet_paid_for_it():
     design = DEVELOPMENT["cliff-slippery"]
     assert 0.03 < measured(*design.make(0)).empowerment.low < 0.19
+
+
+def test_a_noisy_motor_that_passes_on_half_the_ceiling_is_covered():
+    found = measured(*HELD_OUT["cartpole-faulty-relay"].make(0)).empowerment
+    assert 0.1 < found.low < 0.278 < found.high
 
 
 def test_many_short_learners_do_not_foretell_their_own_steps_through_the_others():

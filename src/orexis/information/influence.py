@@ -115,7 +115,7 @@ class Influence(NamedTuple):
             return self._replace(best=self.best.towards(reverse, 0.5))._spanning(reverse).noting(PREFERRED)
         return widened
 
-    def below(self, ceiling: Gain, unit: Codes) -> "Influence":
+    def below(self, ceiling: Gain, unit: Codes, reverse: Gain | None = None) -> "Influence":
         """A source can pass on no more than it brings. `unit` gives each row's."""
         highest = np.bincount(unit, ceiling.by_row)
 
@@ -128,6 +128,9 @@ class Influence(NamedTuple):
             return Gain(np.where(over[unit], ceiling.by_row, gain.by_row), *by_unit)
 
         least = min(capped(self.least), ceiling, key=_lowest)
+        if reverse is not None and self.best.total - _chance(self.best.total) > ceiling.total:
+            # The forward reading is then surely wrong, and a noisy motor may pass on only part of the ceiling.
+            least = min(least, max(reverse, ceiling.times(_CONTRADICTS), key=_lowest), key=_lowest)
         found = Influence(capped(self.best), least, capped(self.most), self.checks)
         return found.noting(CAPPED) if is_over(self.best).any() else found
 

@@ -128,7 +128,7 @@ class _Fits:
             found = found.given_schedule(informed.gain(0, 1).plus(self._cues.gain(0, 1)), from_schedule, saw.timeline)
         reverse = self._actions.reverse_gain(past, pool.schedule_level + 1, saw.timeline.sizes)
         checked = found.checked_in_reverse(reverse, self._to_actions, did, may_overrule=True)
-        capped = checked.below(ceiling_from(self._actions.entropy(past), did), did.timeline.unit)
+        capped = checked.below(ceiling_from(self._actions.entropy(past), did), did.timeline.unit, reverse)
         moved = Role(saw.role.parts + (pool.cues.role.parts if pool.cues and self._moves_cues else []), [])
         return capped.preferring(reverse, found.most, did.role, moved)
 

@@ -148,7 +148,7 @@ def _by_factors(table: Rows, present: Rows) -> _Forecast:
     # The table is centred on each unit's whole log, and would tell of its later steps. Its earlier ones serve instead.
     before = _sums_before(present)
     own = (table - _sums_before(table) / np.maximum(before, 1)) * present * (before > 0)
-    expected = np.zeros((3 * len(table), *present.shape), np.float32)
+    expected = np.zeros((4 * len(table), *present.shape), np.float32)
     for held_out, each in zip(folds, factors, strict=True):
         for factor in each[z > _CONVINCING, :, np.newaxis]:
             products, squares = (factor * own[:, held_out]).sum(axis=0), (factor**2).sum(axis=0) * present[held_out]
@@ -194,10 +194,13 @@ def _by_row_of_log(log: Log, rows: Indices, layout: _Layout, forecasts: list[_Fo
 
 
 def _with_neighbours(expected: Rows) -> Rows:
-    """Adds sums over 3 and 7 places, since a schedule often holds for a while and one place's forecast is noisy."""
+    """Adds sums over 3 and 7 places, since a schedule often holds for a while and one place's forecast is noisy.
+
+    Also adds the change from the place before, which is all that is new to a stream that moves slowly.
+    """
     padded, places = np.pad(expected, [(0, 0), (0, 0), (3, 3)]), expected.shape[-1]
     shifted = [padded[..., first : first + places] for first in range(7)]
-    return np.concatenate([expected, np.sum(shifted[2:5], axis=0), np.sum(shifted, axis=0)])
+    return np.concatenate([expected, np.sum(shifted[2:5], axis=0), np.sum(shifted, axis=0), expected - shifted[2]])
 
 
 def variance_between_blocks(gains: Floats, subject: Codes, block: Codes) -> tuple[float, float]:

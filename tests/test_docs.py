@@ -99,4 +99,8 @@ def test_a_public_data_set_is_measured_as_documented(command, expected, real_log
     found, (subjects, low, high) = json.loads(CliRunner().invoke(app, [*command, *cut, "--json"]).stdout), expected
     assert len(found["subjects"]) == subjects
     assert low < found["plasticity"]["value"] < high
-    assert found["control"]["plasticity"]["value"] < 0.03
+    control = found["control"]["plasticity"]
+    if "language-models.csv" in command:  # only 640 steps, so chance alone gives a few hundredths
+        assert control["low"] == 0
+    else:
+        assert control["value"] < 0.03

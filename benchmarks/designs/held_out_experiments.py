@@ -203,7 +203,7 @@ DESIGNS = {
     "larva-flicker": LARVAE.design("larva-flicker", empowerment=0.0),
     "knowledge-tracing": TUTOR.design("knowledge-tracing"),
     "cournot": Design(cournot, cournot_truth),
-    "shared-film-clips": Design(film_clips, known(plasticity=0.0, empowerment=0.0), is_known_to_fail=True),
+    "shared-film-clips": Design(film_clips, known(plasticity=0.0, empowerment=0.0)),
     "equal-wells": Design(equal_wells, equal_wells_truth),
     "die-under-cup": Design(die_under_cup, die_under_cup_truth),
 }

@@ -87,6 +87,10 @@ class Predictions:
     channels: Sequence[Channel]
     parts: list[_Part]
 
+    @property
+    def has_an_inverse_model(self) -> bool:
+        return any(part.nonlinear.has_an_inverse_model for part in self.parts)
+
     def sources(self, lower: int, upper: int) -> list[Series]:
         return [each.series for each in self.channels if lower < each.level <= upper]
 

@@ -10,10 +10,10 @@ from scipy.special import ndtri
 from orexis.information import memories
 from orexis.information.memories import DECAYS, HIDDEN_STATES, SYMBOL_DECAYS
 from orexis.information.questions import MOST_QUESTIONS, Question, classes_of
-from orexis.information.series import Codes, Floats, Series
+from orexis.information.series import Codes, Floats, Series, joined_codes
 from orexis.information.standard_scores import Rows
 from orexis.information.tape import Channel, Tape
-from orexis.logs.symbols import GAP, rank
+from orexis.logs.symbols import GAP
 
 _LAGS = 16
 INTERACTING_LAGS = 2
@@ -157,9 +157,7 @@ class Past:
 
     def _with_previous(self, symbols: Codes) -> Codes:
         """Each symbol and the previous target, as one symbol."""
-        width = int(symbols.max()) + 2
-        keys = (self._previous + np.int64(1)) * width + symbols + 1
-        return rank(keys, (int(self._previous.max()) + 2) * width)[1].astype(np.int32)
+        return joined_codes(self._previous - GAP, symbols).astype(np.int32)
 
     def _streams(self, series: Series) -> list[Floats]:
         """A series as amounts: its numbers, or a sign for each of its commonest symbols."""

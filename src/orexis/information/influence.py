@@ -57,17 +57,22 @@ class Influence(NamedTuple):
         best, least = (self.best._replace(by_row=self.best.by_row - each * surviving.by_row) for each in (share, 1))
         return self._replace(best=best)._spanning(least).noting(SHUFFLED)
 
-    def given_schedule(self, gain: Gain, from_schedule: float, timeline: Timeline) -> "Influence":
+    def given_schedule(self, gain: Gain, yoked: Gain, from_schedule: float, timeline: Timeline) -> "Influence":
         """`gain` is the source's once the schedule is known, and `from_schedule` the schedule's once the source is.
+
+        The schedule is known only roughly, and a source can stand in for the rest. So can the source of another
+        subject on that schedule, which has no influence, and what this `yoked` one gains is taken off.
 
         What either could explain is divided in proportion to those two (Feldman 2005). That is unsteady where both
         are small, so the source never loses more than the schedule has to show for itself.
         """
         from_schedule = max(from_schedule, 0)
+        if yoked.total > 0:
+            gain = gain._replace(by_row=gain.by_row - yoked.by_row)
         unseen = _UNSEEN_SCHEDULE * from_schedule
         surely_own = max(gain.total - unseen, 0)
         share = surely_own / (surely_own + from_schedule) if from_schedule else 1.0
-        share = max(share, 1 - from_schedule / max(self.best.total, 1e-9))
+        share = max(share, 1 - (from_schedule + max(yoked.total, 0)) / max(self.best.total, 1e-9))
         best = gain.towards(self.best, share)
         least = gain._replace(excess=gain.excess + unseen * timeline.sizes / len(timeline.scored))
         return self._replace(best=best)._spanning(least).noting(SCHEDULED)
@@ -80,7 +85,8 @@ class Influence(NamedTuple):
         """
         net = self.best._replace(by_row=self.best.by_row - returned.by_row)
         # Imposed steps of the source may hold all that they can.
-        floor = max(reverse._replace(by_row=reverse.by_row + source.imposed), net, key=_lowest)
+        reverse_in_full = reverse._replace(by_row=reverse.by_row + source.imposed)
+        floor = max(reverse_in_full, net, key=_lowest)
         # Two readings that disagree show that some predictor is amiss, and it may be either of the forward ones.
         missed = float(reverse.common_shortfall.sum())
         doubted = np.clip(1 - (reverse.total + missed) / max(self.best.total, 1e-9), 0, _MOST_DOUBTED)
@@ -88,10 +94,10 @@ class Influence(NamedTuple):
         least, most = min(self.least, floor, discounted, key=_lowest), max(self.most, raised, key=_total)
         checked = self._replace(least=least, most=most).noting(REVERSED)
 
-        highest = max(floor.total, net.total, 0)
-        highest += _chance(highest)
+        rival = max(reverse_in_full, net, key=_total)
+        highest = max(rival.total, 0) + _chance(rival.total)
         if may_overrule and max(highest, (highest + missed) / 2) < _CONTRADICTS * self.best.total:
-            return checked._replace(best=floor).noting(OVERRULED)
+            return checked._replace(best=rival).noting(OVERRULED)
         return checked
 
     def unchecked(self) -> "Influence":
@@ -115,7 +121,17 @@ class Influence(NamedTuple):
             return self._replace(best=self.best.towards(reverse, 0.5))._spanning(reverse).noting(PREFERRED)
         return widened
 
-    def below(self, ceiling: Gain, unit: Codes, reverse: Gain | None = None) -> "Influence":
+    def instead_of_an_impossible_gain(self, ceiling: Gain, reverse: Gain, is_trusted: bool) -> "Influence":
+        """A gain that is surely above the ceiling is wrong, and a noisy motor may pass on only part of the ceiling.
+
+        The `reverse` reading then sets the lower limit. It is also the value if it `is_trusted`.
+        """
+        if self.best.total - _chance(self.best.total) <= ceiling.total:
+            return self
+        spanning = self._spanning(reverse)
+        return spanning._replace(best=reverse).noting(OVERRULED) if is_trusted else spanning
+
+    def below(self, ceiling: Gain, unit: Codes) -> "Influence":
         """A source can pass on no more than it brings. `unit` gives each row's."""
         highest = np.bincount(unit, ceiling.by_row)
 
@@ -128,9 +144,6 @@ class Influence(NamedTuple):
             return Gain(np.where(over[unit], ceiling.by_row, gain.by_row), *by_unit)
 
         least = min(capped(self.least), ceiling, key=_lowest)
-        if reverse is not None and self.best.total - _chance(self.best.total) > ceiling.total:
-            # The forward reading is then surely wrong, and a noisy motor may pass on only part of the ceiling.
-            least = min(least, max(reverse, ceiling.times(_CONTRADICTS), key=_lowest), key=_lowest)
         found = Influence(capped(self.best), least, capped(self.most), self.checks)
         return found.noting(CAPPED) if is_over(self.best).any() else found
 

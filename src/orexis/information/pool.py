@@ -1,8 +1,9 @@
 """The rows of a log that are fitted together, and the predictors of each of their streams."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from orexis.core.numbering import Indices
 from orexis.information.gains import Term
 from orexis.information.roles import Role, alphabet_of, role_of
-from orexis.information.schedule import Schedule
+from orexis.information.schedule import Schedule, Shared
 from orexis.information.series import Codes, Floats
 from orexis.information.standard_scores import Rows
 from orexis.information.tape import SHORTEST_SCHEDULE, Channel, Covariate, Timeline
@@ -25,6 +26,7 @@ class Side(NamedTuple):
     role: Role
     timeline: Timeline
     expected: Rows  # from the others on a shared schedule
+    yoked: Callable[[], Role]  # gives the steps of the most similar of those others, in place of each unit's own
     # By row, the most nats that a step can hold if it is not scored.
     imposed: Floats  # where it was forced, a reset or left out
     unscored: Floats  # wherever that is so, even if only for want of a history
@@ -56,14 +58,15 @@ class Pool:
         in_scored_session = (np.bincount(session, is_chosen) > 0)[session]
         may_share = bool(unit[-1] > 0 and len(rows) >= SHORTEST_SCHEDULE * opens.sum())
 
-        def side(stream: Stream, starts_scored: bool, expected: Rows | None) -> Side:
+        def side(stream: Stream, starts_scored: bool, shared: Shared | None) -> Side:
             is_scored = is_chosen & (follows | (opens & starts_scored & (step == 0)))
             scored = np.flatnonzero(is_scored)
             borders = np.searchsorted(unit[scored], np.arange(unit[-1] + 2))
             timeline = Timeline(opens, step, (rows - first) / (end - first), scored, borders, unit, may_share)
             most = _most_nats(stream[rows], [is_reset, ~is_reset & ~is_scored]) * in_scored_session
-            others = np.zeros((0, len(rows)), np.float32) if expected is None else expected[:, rows]
-            return Side(role_of(log, stream, rows), timeline, others, most * ~is_chosen, most * ~is_scored)
+            others = np.zeros((0, len(rows)), np.float32) if shared is None else shared.expected[:, rows]
+            yoked = partial(role_of, log, stream, rows if shared is None else shared.yoked[rows])
+            return Side(role_of(log, stream, rows), timeline, others, yoked, most * ~is_chosen, most * ~is_scored)
 
         has_cue = log.cue is not None
         return cls(
@@ -85,6 +88,12 @@ class Pool:
     def schedule_level(self) -> int:
         """That which reads a shared schedule too, if there is one."""
         return self.past_level + bool(len(self.actions.expected))
+
+    def with_yoked_actions(self) -> "Pool":
+        return replace(self, actions=self.actions._replace(role=self.actions.yoked()))
+
+    def with_yoked_observations(self) -> "Pool":
+        return replace(self, observations=self.observations._replace(role=self.observations.yoked()))
 
     def action_term(self, with_checks: bool, moves_cues: bool = False) -> Term:
         """Each action: from earlier actions, then cues, and then observations.

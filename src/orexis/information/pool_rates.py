@@ -1,5 +1,6 @@
 """Plasticity and empowerment for one pool of subjects: which predictors are fitted, and which checks apply."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from orexis.core.numbering import Indices
 from orexis.core.threads import share
 from orexis.information import traits
-from orexis.information.gains import Predictions, Term, predictions_of
+from orexis.information.gains import Gain, Predictions, Term, predictions_of
 from orexis.information.influence import FORWARD_ONLY, NETWORKS, Influence, ceiling_from
 from orexis.information.jobs import CheckIn
 from orexis.information.pool import Pool, Side
@@ -55,7 +56,8 @@ class _Fits:
         # A number's finer digits can carry more than its levels show, so what it passes on can't be counted from it.
         self._checks_plasticity = pool.simultaneous or all(each.values is None for each in self._saw.role.parts)
         self._cues = self._fit(self._saw, pool.cue_term())
-        self._moves_cues = self._cues.gain(0, 1).total > _CONVINCING
+        self._to_cues = self._cues.gain(0, 1)
+        self._moves_cues = self._to_cues.total > _CONVINCING
         terms = [
             (self._did, pool.action_term(with_checks, self._moves_cues)),
             (self._saw, pool.outcome_term(with_checks and self._checks_plasticity)),
@@ -64,7 +66,7 @@ class _Fits:
         share(lambda each: self._fit(*each), terms, threads, fitted.append)
         self._actions, self._outcomes = fitted
         self._to_actions = self._actions.gain(0, self._past)
-        self._to_observations = self._outcomes.gain(0, 1).plus(self._cues.gain(0, 1))
+        self._to_observations = self._outcomes.gain(0, 1).plus(self._to_cues)
         # A schedule confounds the rates only if it reaches the actions by some way other than what the subject saw.
         self._from_schedule = self._actions.loss(self._past) - self._actions.loss(pool.schedule_level)
         self._is_confounded = self._from_schedule > max(
@@ -80,6 +82,10 @@ class _Fits:
         parts = [part for each in (self._actions, self._outcomes, self._cues) for part in each.parts]
         return any(len(each.features) for part in parts for each in part.nonlinear.covariates)
 
+    @cached_property
+    def _brought_by_outcomes(self) -> Gain:
+        return ceiling_from(self._outcomes.entropy(1), self._saw)
+
     def cue_plasticity(self) -> Influence:
         return self.below_all_that_was_seen(self._on_actions(0, self._past - 1).unchecked())
 
@@ -88,23 +94,28 @@ class _Fits:
         cues, saw = self._pool.cues, self._saw
         if cues is None or not (cues.role.is_exact and saw.role.is_exact):
             return found
-        ceiling = ceiling_from(self._cues.entropy(1), cues).plus(ceiling_from(self._outcomes.entropy(1), saw))
+        ceiling = ceiling_from(self._cues.entropy(1), cues).plus(self._brought_by_outcomes)
         return found.below(ceiling, saw.timeline.unit)
 
     def outcome_plasticity(self) -> Influence:
         did, saw, past = self._did, self._saw, self._past
         found = self._on_actions(past - 1, past)
         if self._is_confounded:
-            term = self._pool.action_term(with_checks=False)._replace(covariates=[Covariate(past - 1, did.expected)])
-            informed = self._fit(did, term, self._actions)
-            found = found.given_schedule(informed.gain(past - 1, past), self._from_schedule, did.timeline)
-        ceiling, unit = ceiling_from(self._outcomes.entropy(1), saw), saw.timeline.unit
+            covariates = [Covariate(past - 1, did.expected)]
+            own, yoked = (
+                self._fit(did, each.action_term(with_checks=False)._replace(covariates=covariates), lender)
+                for each, lender in ((self._pool, self._actions), (self._pool.with_yoked_observations(), None))
+            )
+            found = found.given_schedule(
+                own.gain(past - 1, past), yoked.gain(past - 1, past), self._from_schedule, did.timeline
+            )
+        unit = saw.timeline.unit
         if not self._checks_plasticity:
             found = found.unchecked().noting(FORWARD_ONLY)
-            return found.below(ceiling, unit) if saw.role.is_exact else found
+            return found.below(self._brought_by_outcomes, unit) if saw.role.is_exact else found
         reverse = self._outcomes.reverse_gain(1, 2, did.timeline.sizes)
         checked = found.checked_in_reverse(reverse, self._to_observations, saw, may_overrule=self._pool.simultaneous)
-        return checked.below(ceiling, unit).preferring(reverse, found.most, saw.role, did.role)
+        return checked.below(self._brought_by_outcomes, unit).preferring(reverse, found.most, saw.role, did.role)
 
     def empowerment(self) -> Influence:
         """What actions do to their outcomes, and to the next cues."""
@@ -119,16 +130,20 @@ class _Fits:
                 )
             )
             found = found.without_traits(outcomes.plus(cues), did.role.parts, strata)
-        if self._is_confounded and len(saw.expected) and self._outcomes.parts:
+        if self._is_confounded and self._outcomes.parts:
             covariates = [Covariate(0, np.vstack([did.expected, saw.expected]))]
-            informed = self._fit(
-                saw, pool.outcome_term(with_checks=False)._replace(covariates=covariates), self._outcomes
+            own, yoked = (
+                self._fit(saw, each.outcome_term(with_checks=False)._replace(covariates=covariates), lender)
+                for each, lender in ((pool, self._outcomes), (pool.with_yoked_actions(), None))
             )
-            from_schedule = self._outcomes.loss(1) - informed.loss(1)
-            found = found.given_schedule(informed.gain(0, 1).plus(self._cues.gain(0, 1)), from_schedule, saw.timeline)
+            from_schedule = self._outcomes.loss(1) - own.loss(1)
+            gain = own.gain(0, 1).plus(self._to_cues)
+            found = found.given_schedule(gain, yoked.gain(0, 1), from_schedule, saw.timeline)
         reverse = self._actions.reverse_gain(past, pool.schedule_level + 1, saw.timeline.sizes)
         checked = found.checked_in_reverse(reverse, self._to_actions, did, may_overrule=True)
-        capped = checked.below(ceiling_from(self._actions.entropy(past), did), did.timeline.unit, reverse)
+        ceiling = ceiling_from(self._actions.entropy(past), did)
+        possible = checked.instead_of_an_impossible_gain(ceiling, reverse, self._actions.has_an_inverse_model)
+        capped = possible.below(ceiling, did.timeline.unit)
         moved = Role(saw.role.parts + (pool.cues.role.parts if pool.cues and self._moves_cues else []), [])
         return capped.preferring(reverse, found.most, did.role, moved)
 

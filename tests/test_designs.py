@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from comparison_levels import DESIGNS, table_of
-from designs import DEVELOPMENT, HELD_OUT, schedules
+from designs import DEVELOPMENT, schedules
 from sample_logs import learners
 from scipy.stats import entropy
 from test_measure import COPY, assert_near, measure, noisy_copy
@@ -95,9 +95,29 @@ def test_a_large_gain_counts_though_the_evidence_has_not_yet_paid_for_it():
     assert 0.03 < measured(*design.make(0)).empowerment.low < 0.19
 
 
-def test_a_noisy_motor_that_passes_on_half_the_ceiling_is_covered():
-    found = measured(*HELD_OUT["cartpole-faulty-relay"].make(0)).empowerment
-    assert 0.1 < found.low < 0.278 < found.high
+def test_a_noisy_motor_passes_on_only_part_of_the_ceiling():
+    found = measured(*DEVELOPMENT["cartpole-faulty-relay"].make(0))
+    assert_near(found.empowerment, 0.278, 0.04)
+    assert found.empowerment.low > 0.15
+    assert "inverse model" in methods_of(found)
+
+
+def test_five_torques_are_told_from_their_tiny_effects():
+    assert 1 < measured(*DEVELOPMENT["pendulum-boltzmann"].make(0)).empowerment.low < 1.796
+
+
+@pytest.mark.parametrize("name", ["shared-film-clips", "shared-clips-8-orders", "shared-clips-yes-or-no"])
+def test_a_counterbalanced_schedule_that_drives_both_streams_is_no_influence(name):
+    found = measured(*DEVELOPMENT[name].make(0))
+    assert_near(found.plasticity, 0, 0.035)
+    assert_near(found.empowerment, 0, 0.035)
+    assert "yoked control" in methods_of(found)
+
+
+def test_a_real_influence_is_found_beside_a_counterbalanced_schedule():
+    found = measured(*DEVELOPMENT["shared-clips-with-feedback"].make(0))
+    assert found.p_values["plasticity"] < 0.05
+    assert found.plasticity.value > 0.1
 
 
 def test_many_short_learners_do_not_foretell_their_own_steps_through_the_others():

@@ -8,6 +8,7 @@ estimator that allows for schedules must still find them.
 from functools import partial
 
 import numpy as np
+from scipy.signal import lfilter
 from scipy.special import expit
 
 from designs.design import Design, bernoulli, experiment, known
@@ -88,7 +89,35 @@ def reversal_learners(seed, same_outcomes, subjects=30, trials=200):
 
 
 NO_PLASTICITY = known(plasticity=0.0)
+CLIPS = np.array([0.2, 1.6, -0.8, 0.9, -1.2, 2.0, -0.3, 0.6])
+
+
+def clips_in_many_orders(seed, orders, feedback=0.0, is_yes_or_no=False):
+    """Forty people watch eight clips in one of several orders. Their report and their pulse both follow the clips.
+
+    Neither acts on the other, unless there is `feedback` from the pulse to the next report.
+    """
+    rng, people = np.random.default_rng(seed), 40
+    versions = np.array([rng.permutation(CLIPS) for _ in range(orders)])
+    film = versions[np.arange(people) % orders].repeat(15, axis=1)
+
+    def response(inertia):
+        driven = rng.uniform(0.6, 1.4, (people, 1)) * lfilter([1 - inertia], [1, -inertia], film)
+        return rng.normal(0, 0.5, (people, 1)) + driven + lfilter([0.3], [1, -0.7], rng.normal(size=film.shape))
+
+    report, pulse = response(0.7), response(0.4)
+    report[:, 1:] += feedback * pulse[:, :-1]
+    return experiment(bernoulli(rng, expit(2 * report)) if is_yes_or_no else report, pulse)
+
+
+NO_INFLUENCE = known(plasticity=0.0, empowerment=0.0)
+
 DESIGNS = {
+    "shared-clips-8-orders": Design(partial(clips_in_many_orders, orders=8), NO_INFLUENCE),
+    "shared-clips-yes-or-no": Design(partial(clips_in_many_orders, orders=4, is_yes_or_no=True), NO_INFLUENCE),
+    "shared-clips-with-feedback": Design(
+        partial(clips_in_many_orders, orders=4, feedback=0.4), must_find=("plasticity",)
+    ),
     "shared-blocks": Design(shared_blocks, NO_PLASTICITY),
     "shared-blocks-8-subjects": Design(partial(shared_blocks, subjects=8, trials=300, block=(20, 40)), NO_PLASTICITY),
     "shared-blocks-mirrored": Design(mirrored_blocks, NO_PLASTICITY),

@@ -22,7 +22,7 @@ from orexis.logs.timeline import Mask
 
 # What was done, for a methods paragraph.
 REVERSED, FORWARD_ONLY, OVERRULED, PREFERRED = "reversed", "forward only", "overruled", "preferred"
-CAPPED, SHUFFLED, SCHEDULED, NETWORKS = "capped", "shuffled", "scheduled", "networks"
+CAPPED, INVERTED, SHUFFLED, SCHEDULED, NETWORKS = "capped", "inverted", "shuffled", "scheduled", "networks"
 
 _UNSEEN_SCHEDULE = 0.5  # what the others' steps are taken to miss of a schedule, as a share of what they show
 _MOST_DOUBTED = 0.2  # of a forward reading that is surely real, because the reverse one is lower
@@ -121,15 +121,17 @@ class Influence(NamedTuple):
             return self._replace(best=self.best.towards(reverse, 0.5))._spanning(reverse).noting(PREFERRED)
         return widened
 
-    def instead_of_an_impossible_gain(self, ceiling: Gain, reverse: Gain, is_trusted: bool) -> "Influence":
+    def instead_of_an_impossible_gain(
+        self, ceiling: Gain, reverse: Gain, is_from_an_inverse_model: bool
+    ) -> "Influence":
         """A gain that is surely above the ceiling is wrong, and a noisy motor may pass on only part of the ceiling.
 
-        The `reverse` reading then sets the lower limit. It is also the value if it `is_trusted`.
+        The `reverse` reading then sets the lower limit. It is also the value if it `is_from_an_inverse_model`.
         """
         if self.best.total - _chance(self.best.total) <= ceiling.total:
             return self
         spanning = self._spanning(reverse)
-        return spanning._replace(best=reverse).noting(OVERRULED) if is_trusted else spanning
+        return spanning._replace(best=reverse).noting(INVERTED) if is_from_an_inverse_model else spanning
 
     def below(self, ceiling: Gain, unit: Codes) -> "Influence":
         """A source can pass on no more than it brings. `unit` gives each row's."""

@@ -7,6 +7,7 @@ from scipy.special import ndtri
 
 from orexis.information.series import BINS, Codes, Series, mid_ranks
 from orexis.information.tape import Tape
+from orexis.logs.symbols import GAP
 
 _FEWEST_LABELS = 5  # fewer are learned quickly enough one by one
 _CONVINCING = 3.0  # beyond the largest singular value that chance gives, in its own units
@@ -40,7 +41,7 @@ def _order_of(labels: Codes, alphabet: int, neighbours: list[Codes]) -> Codes | 
     """Each label's rank along the first axis of a correspondence analysis with its neighbours (Hill 1974)."""
     tables = []
     for other in neighbours:
-        is_known = (labels >= 0) & (other >= 0)
+        is_known = (labels != GAP) & (other != GAP)
         width = int(other.max()) + 1
         counts = np.bincount(labels[is_known] * width + other[is_known], minlength=alphabet * width)
         counts = counts.reshape(alphabet, width)
@@ -52,12 +53,12 @@ def _order_of(labels: Codes, alphabet: int, neighbours: list[Codes]) -> Codes | 
     axes, strengths, _ = np.linalg.svd(residuals, full_matrices=False)
     if strengths[0] < np.sqrt(residuals.shape).sum() + _CONVINCING:
         return None
-    places = axes[:, 0] / np.sqrt(np.bincount(labels[labels >= 0], minlength=alphabet) + 1)
+    places = axes[:, 0] / np.sqrt(np.bincount(labels[labels != GAP], minlength=alphabet) + 1)
     return np.asarray((places * math.copysign(1, places[0])).argsort(kind="stable").argsort())
 
 
 def _ranked(series: Series, order: Codes) -> Series:
     """With the normal scores of its ranks as its values. The last entry of each table is for a gap."""
-    ranks = np.append(order, -1).astype(np.int32)[series.symbols]
-    scores = np.append(ndtri(mid_ranks(np.bincount(ranks[ranks >= 0], minlength=len(order)) + 1e-3)), 0)[ranks]
+    ranks = np.append(order, GAP).astype(np.int32)[series.symbols]
+    scores = np.append(ndtri(mid_ranks(np.bincount(ranks[ranks != GAP], minlength=len(order)) + 1e-3)), 0)[ranks]
     return Series(ranks, ranks, scores, scores)

@@ -62,19 +62,20 @@ def by_peers(tables: Sequence[Table]) -> list[Rows]:
     """
     present, values = tables[0].present, np.vstack([each.values for each in tables])
     deviations = values - present * values.sum(axis=1, keepdims=True) / present.sum(axis=0)
-    centred = np.vstack([each.centred() for each in tables])
-    expected, places = np.zeros_like(centred), present.shape[1]
+    centred = [_with_neighbours(each.centred()) for each in tables]
+    features, places = np.vstack(centred), present.shape[1]
+    expected = np.zeros_like(features)
     for units in _compared_together(len(present)):
         likeness = np.diag(np.full(len(present[units]), -np.inf, np.float32))
         peers = min(max(int(_SHARE_OF_PEERS * len(likeness)), 2), len(likeness) - 2)
         for stretch in np.array_split(np.arange(places), min(_REVISIONS, places)):
             weights = np.maximum(likeness - np.sort(likeness, axis=1)[:, [-1 - peers]], 0)
             expected[:, units, stretch] = (
-                weights @ centred[:, units, stretch] / (weights @ present[units, stretch] + 1e-6)
+                weights @ features[:, units, stretch] / (weights @ present[units, stretch] + 1e-6)
             )
             steps = _by_unit(deviations[:, units, stretch])
             likeness += steps @ steps.T
-    return [_with_neighbours(each) for each in np.split(expected, np.cumsum([len(x.values) for x in tables[:-1]]))]
+    return np.split(expected, np.cumsum([len(each) for each in centred[:-1]]))
 
 
 def most_alike(table: Table) -> Indices:

@@ -7,6 +7,7 @@ from orexis.core.result import counted
 from orexis.information.influence import (
     CAPPED,
     FORWARD_ONLY,
+    INVERTED,
     NETWORKS,
     OVERRULED,
     PREFERRED,
@@ -33,12 +34,17 @@ _CHECKS = {
         "the higher. If it was the lower and the other stream had many labels, their mean was."
     ),
     OVERRULED: "Where the reverse reading was under a quarter of the forward one, it was the one reported.",
+    INVERTED: (
+        "Where the forward reading of empowerment was impossibly high, the reverse reading was reported, from an "
+        "inverse model of each action given the observations that followed it."
+    ),
     CAPPED: "Where a rate passed the entropy of its source given both streams' past, that entropy was reported.",
     SHUFFLED: "Steady traits were allowed for by measuring again with the source shuffled within each session, "
     "and within each phase if it had a cycle.",
     SCHEDULED: (
         "A shared schedule helped to predict the actions, so the rates were also read given what others did on the "
-        "same trial, and had to be found that way too."
+        "same trial, and had to be found that way too. What the source of the most similar other subject or session "
+        "gained in their place was taken off, as a yoked control."
     ),
 }
 

@@ -138,6 +138,11 @@ class Predictions:
         most = sum(len(questions_about(part.target)) for part in self.parts) * _price(self.timeline.sizes.sum())
         return np.asarray(totals * min(most / max(gain.total, 1e-9), 1))
 
+    @property
+    def from_own_past(self) -> float:
+        """What the predictors without any source gain over knowing only how common each value is."""
+        return sum(float(part.at(0).gains.sum()) for part in self.parts)
+
     def loss(self, level: int) -> float:
         return sum(float(part.losses(level).sum()) for part in self.parts)
 

@@ -100,9 +100,13 @@ class Influence(NamedTuple):
             return checked._replace(best=rival).noting(OVERRULED)
         return checked
 
-    def unchecked(self) -> "Influence":
-        """With no reverse reading, the upper limit is as if that had disagreed in full."""
-        return self._replace(most=max(self.most, self.best.times(1 + _MOST_DOUBTED / 2), key=_total))
+    def unchecked(self, from_own_past: float) -> "Influence":
+        """With no reverse reading, the limits are as if that had disagreed in full.
+
+        But a predictor without the source is taken to miss no more than it did find `from_own_past`.
+        """
+        doubted = min(_MOST_DOUBTED, max(from_own_past, 0) / max(self.best.total, 1e-9))
+        return self._spanning(self.best.times(1 - doubted))._spanning(self.best.times(1 + _MOST_DOUBTED / 2))
 
     def preferring(self, reverse: Gain, forward: Gain, source: Role, target: Role) -> "Influence":
         """It takes far longer to learn how a source moves a target of many symbols than which of its own few came.

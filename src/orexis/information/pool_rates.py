@@ -87,7 +87,8 @@ class _Fits:
         return ceiling_from(self._outcomes.entropy(1), self._saw)
 
     def cue_plasticity(self) -> Influence:
-        return self.below_all_that_was_seen(self._on_actions(0, self._past - 1).unchecked())
+        found = self._on_actions(0, self._past - 1)
+        return self.below_all_that_was_seen(found.unchecked(self._actions.from_own_past))
 
     def below_all_that_was_seen(self, found: Influence) -> Influence:
         """Cues bring nothing new if earlier steps fix them, as in a titration. They may repeat what outcomes bring."""
@@ -111,7 +112,7 @@ class _Fits:
             )
         unit = saw.timeline.unit
         if not self._checks_plasticity:
-            found = found.unchecked().noting(FORWARD_ONLY)
+            found = found.unchecked(self._actions.from_own_past).noting(FORWARD_ONLY)
             return found.below(self._brought_by_outcomes, unit) if saw.role.is_exact else found
         reverse = self._outcomes.reverse_gain(1, 2, did.timeline.sizes)
         checked = found.checked_in_reverse(reverse, self._to_observations, saw, may_overrule=self._pool.simultaneous)

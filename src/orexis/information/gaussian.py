@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from orexis.information.distillation import distilled
 from orexis.information.features import features, stacked
 from orexis.information.history_features import Past
 from orexis.information.noise import Noise, has_heavy_tails, robust_errors
@@ -23,6 +24,7 @@ from orexis.information.tape import Fit, Tape, Timeline, repetition
 
 _FEWEST_STEPS = 30
 _FEWEST_STEPS_ALONE = 100
+_MOST_STEPS_TAUGHT = 20_000  # a longer log can afford its weak features
 _MOST_FEATURES = 64
 _STRETCH = 1.5  # of a log size, to undo the flattening by what is added inside its logarithm
 _MOST_LOG_SPREAD = 6.0
@@ -62,7 +64,7 @@ def fit_gaussians(tape: Tape) -> list[list[Fit]]:
     offer, scales = stacked(blocks(), len(asked)), _scales(tape.target.values[tape.scored])
     rows, repeats = StandardScores(offer, slice(0, len(asked))), repetition(errors - errors.mean(), timeline.places)
 
-    pooled = list(_regress(rows, ends, scales, _units(timeline), repeats))
+    pooled = list(_regress(rows, ends, scales, _units(timeline), repeats, _teacher(tape)))
     if len(timeline.sizes) > 1 and np.median(timeline.sizes) < _FEWEST_STEPS_ALONE:
         # With no history on offer, running means can't stand in for each unit's own level, which they learn too late.
         pooled += _regress(*_latest_only(tape), scales, _units(timeline), repeats)
@@ -81,6 +83,13 @@ def fit_gaussians(tape: Tape) -> list[list[Fit]]:
                         evidence[i, level, unit], gains[i, level, steps] = found.sum() - cost, found
         families += [list(map(Fit, *pair)) for pair in zip(evidence, gains, strict=True)]
     return families
+
+
+def _teacher(tape: Tape) -> int:
+    """The level whose forecast the lower ones learn from: the last that reads only the past. 0 if none does."""
+    if tape.is_wide or len(tape.scored) > _MOST_STEPS_TAUGHT:
+        return 0
+    return max((each.level for each in tape.channels if not each.is_future), default=0)
 
 
 def _latest_only(tape: Tape) -> tuple[StandardScores, list[int]]:
@@ -127,16 +136,27 @@ def _scales(values: Floats) -> list[_Scale]:
 
 
 def _regress(
-    rows: StandardScores, ends: Sequence[int], scales: Sequence[_Scale], unit: Codes | None = None, repeats: float = 1
+    rows: StandardScores,
+    ends: Sequence[int],
+    scales: Sequence[_Scale],
+    unit: Codes | None = None,
+    repeats: float = 1,
+    teacher: int = 0,
 ) -> Iterator[list[tuple[float, Floats]]]:
     """For each scale and level: what the evidence charges, and the gains. A level may use the rows up to its end.
 
-    With each step's `unit`, the errors' spread may differ between units, and has a regression of its own.
+    With each step's `unit`, the errors' spread may differ between units, and has a regression of its own. The levels
+    below a `teacher` may use what they can learn of its forecast instead.
     """
     count = len(scales[0].amount)
     price = repeats * (math.log(ends[-1]) + math.log(count) / 2)
     for scale in scales:
         taken, sizes, by_level = _least_squares(rows, scale.amount, ends, price)
+        for level in range(teacher):
+            if sizes[teacher] > sizes[level]:
+                offered = np.hstack(list(rows.pieces(slice(ends[level]))))
+                taught = scale.amount - distilled(offered, scale.amount - by_level[teacher])
+                by_level[level] = min(by_level[level], taught, key=lambda each: each @ each)
         fits: list[tuple[float, Floats]] = []
         for level, (size, errors) in enumerate(zip(sizes, by_level, strict=True)):
             spread: Floats = np.ones(count)

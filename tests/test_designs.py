@@ -59,6 +59,7 @@ def measured(table, roles):
         ("drinking-diary", "empowerment", 0.015),
         ("shared-latin-square", "plasticity", 0.005),
         ("pendulum-relay", "empowerment", 0.3),
+        ("signalled-gamble", "empowerment", 0.06),
     ],
 )
 def test_a_known_rate_is_covered(name, rate, within):
@@ -75,6 +76,7 @@ def test_a_known_rate_is_covered(name, rate, within):
         ("matching-pennies", 0.170, 0.03),
         ("slot-machine", 0.331, 0.07),
         ("frozenlake-foggy", 0.070, 0.07),
+        ("cliff-rewards-only", 0.049, 0.03),
     ],
 )
 def test_a_learners_empowerment_is_covered(name, truth, within):
@@ -100,6 +102,25 @@ def test_a_noisy_motor_passes_on_only_part_of_the_ceiling():
     assert_near(found.empowerment, 0.278, 0.04)
     assert found.empowerment.low > 0.15
     assert "inverse model" in methods_of(found)
+
+
+def test_the_regression_without_the_source_learns_a_long_weak_memory_from_the_one_with_it():
+    """The truth is from an exact filter. Without being taught, the mean is 0.11."""
+    values = [measured(*DEVELOPMENT["sugar-factory"].make(seed)).plasticity.value for seed in range(8)]
+    assert np.mean(values) == pytest.approx(0.074, abs=0.027)
+
+
+def test_doubt_about_outcomes_that_repeat_the_cues_takes_nothing_from_the_cues():
+    design = DEVELOPMENT["ultimatum-norms"]
+    found = measured(*design.make(0)).plasticity
+    assert 0.35 < found.low < design.truth()["plasticity"] < found.high
+
+
+def test_the_upper_limit_holds_a_fixed_rule_that_was_only_partly_learned():
+    """The readings settle every torque, so plasticity is all that earlier torques leave open: nearly 2 bits or more."""
+    found = measured(*DEVELOPMENT["pendulum-lost-readings"].make(0))
+    assert found.plasticity.high > 1.8
+    assert found.empowerment.low == 0
 
 
 def test_five_torques_are_told_from_their_tiny_effects():

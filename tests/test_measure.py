@@ -47,7 +47,7 @@ def test_intervals_cover_known_rates_without_being_idle():
                 covered.append(rate.low <= truth <= rate.high)
                 widths.append(rate.high - rate.low)
     assert np.mean(covered) >= 0.93
-    assert np.mean(widths) < 0.08
+    assert np.mean(widths) < 0.085
 
 
 @pytest.mark.parametrize("lag", [1, 3, 16, 50])

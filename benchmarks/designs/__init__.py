@@ -17,6 +17,7 @@ from designs import (
     groups_and_gambles,
     held_out_agents,
     held_out_experiments,
+    hidden_states,
     laboratory,
     markets_and_wells,
     masks_and_fog,
@@ -49,6 +50,7 @@ _DEVELOPED_ON = (
     masks_and_fog,
     groups_and_gambles,
     mixtures_and_relays,
+    hidden_states,
 )
 DEVELOPMENT: dict[str, Design] = {name: design for each in _DEVELOPED_ON for name, design in each.DESIGNS.items()}
 HELD_OUT: dict[str, Design] = held_out_experiments.DESIGNS | held_out_agents.DESIGNS

@@ -99,9 +99,13 @@ class Predictions:
         total = self._gap(lower, upper)
         # Features were chosen on the steps that score them. The evidence pays for that luck, and a Bayes factor of 20
         # comes by chance under one time in 20.
-        if self.evidence(lower, upper) > math.log(20):
+        if self.evidence(lower, upper) <= math.log(20):
+            return total._replace(excess=total.excess + self._luck(total))
+        if any(each.level > upper and not each.is_future for each in self.channels):
             return total
-        return total._replace(excess=total.excess + self._luck(total))
+        # What the last predictor of the past misses of a nonlinear rule may well be the sources' doing.
+        missed = np.minimum(self._nonlinear_regret(upper), self._losses_by_unit(upper))
+        return total._replace(shortfall=total.shortfall + missed, common_shortfall=total.common_shortfall + missed)
 
     def evidence(self, lower: int, upper: int) -> float:
         """The log Bayes factor for those channels, over the series that they help."""
@@ -135,8 +139,17 @@ class Predictions:
     def _luck(self, gain: Gain) -> Floats:
         """By unit, what choosing features may have gained: all of it, up to a feature's price for each question."""
         totals = np.maximum(self.timeline.totals(gain.by_row[self.timeline.scored]), 0)
-        most = sum(len(questions_about(part.target)) for part in self.parts) * _price(self.timeline.sizes.sum())
-        return np.asarray(totals * min(most / max(gain.total, 1e-9), 1))
+        return np.asarray(totals * min(self._price_for_each_question / max(gain.total, 1e-9), 1))
+
+    @property
+    def _price_for_each_question(self) -> float:
+        questions = sum(len(questions_about(part.target)) for part in self.parts)
+        return questions * float(_price(self.timeline.sizes.sum()))
+
+    @property
+    def overlooked(self) -> float:
+        """What a feature of the target's own past may be worth, for each question, and yet not be taken."""
+        return min(self._price_for_each_question, self.from_own_past)
 
     @property
     def from_own_past(self) -> float:
@@ -159,6 +172,9 @@ class Predictions:
             excess = np.maximum(best.complexity, 0) + regret * timeline.sizes
             total = total.plus(Gain(timeline.by_row(losses), best.doubt, none, none, excess))
         return total
+
+    def _losses_by_unit(self, level: int) -> Floats:
+        return np.asarray(sum(self.timeline.totals(part.losses(level)) for part in self.parts)).clip(0)
 
     def _nonlinear_regret(self, level: int) -> Floats:
         """By unit, how far the predictor of the last `level` that reads only the past may trail a nonlinear rule."""
@@ -213,9 +229,9 @@ def _shortfalls(part: _Part, sources: Sequence[Series], gains: Floats, steps: Co
     def missed(steps: Codes, gain: Floats, repeats: float = 1) -> Floats:
         # A feature is taken only if it earns its price, and each weight of the simplest model costs half a nat.
         price = repeats * _price(steps)
-        # Features that learn each symbol's effect as they go pay Rissanen's redundancy, which the evidence omits.
-        redundancy = np.clip(gain / 2, 0, (symbols - 2) * np.log1p(steps / symbols))
-        return np.asarray(price + weights / 2 + redundancy + curved * np.maximum(gain, 0))
+        # Each further symbol has features of its own. Those that learn as they go also pay Rissanen's redundancy.
+        further = np.clip(gain / 2, 0, (symbols - 2) * (price + np.log1p(steps / symbols)))
+        return np.asarray(price + weights / 2 + further + curved * np.maximum(gain, 0))
 
     # A weight that varies between N units is found once its χ² test on N degrees of freedom earns the price.
     unseen_differences = math.sqrt(_LOG_CHOICE) * (math.sqrt(np.count_nonzero(steps)) - 1)

@@ -42,9 +42,10 @@ class Influence(NamedTuple):
         return cls(gain, gain, gain)
 
     def plus(self, other: "Influence") -> "Influence":
+        """Neither part is truly below 0, so doubt about one takes nothing from the other."""
         return Influence(
-            self.best.plus(other.best),
-            self.least.plus(other.least),
+            _with_possible_excess(self.best).plus(_with_possible_excess(other.best)),
+            _not_below_zero(self.least).plus(_not_below_zero(other.least)),
             self.most.plus(other.most),
             self.checks | other.checks,
         )
@@ -105,8 +106,11 @@ class Influence(NamedTuple):
 
         But a predictor without the source is taken to miss no more than it did find `from_own_past`.
         """
-        doubted = min(_MOST_DOUBTED, max(from_own_past, 0) / max(self.best.total, 1e-9))
-        return self._spanning(self.best.times(1 - doubted))._spanning(self.best.times(1 + _MOST_DOUBTED / 2))
+        return self.doubting(from_own_past)._spanning(self.best.times(1 + _MOST_DOUBTED / 2))
+
+    def doubting(self, nats: float) -> "Influence":
+        """So much of the gain may be what the predictor without the source overlooked."""
+        return self._spanning(self.best.times(1 - np.clip(nats / max(self.best.total, 1e-9), 0, _MOST_DOUBTED)))
 
     def preferring(self, reverse: Gain, forward: Gain, source: Role, target: Role) -> "Influence":
         """It takes far longer to learn how a source moves a target of many symbols than which of its own few came.
@@ -185,6 +189,15 @@ def _chance(nats: float) -> float:
 
 def _lowest(gain: Gain) -> float:
     return gain.total - float(gain.excess.sum())
+
+
+def _with_possible_excess(gain: Gain) -> Gain:
+    share = np.clip(gain.total / max(gain.excess.sum(), 1e-9), 0, 1)
+    return gain._replace(excess=share * gain.excess)
+
+
+def _not_below_zero(gain: Gain) -> Gain:
+    return gain if _lowest(gain) > 0 else Gain(*map(np.zeros_like, gain))
 
 
 def _entropy_of_the_unseen(timeline: Timeline) -> tuple[Floats, Floats]:

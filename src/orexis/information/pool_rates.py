@@ -115,13 +115,14 @@ class _Fits:
             found = found.unchecked(self._actions.from_own_past).noting(FORWARD_ONLY)
             return found.below(self._brought_by_outcomes, unit) if saw.role.is_exact else found
         reverse = self._outcomes.reverse_gain(1, 2, did.timeline.sizes)
+        found = found.doubting(self._actions.overlooked)
         checked = found.checked_in_reverse(reverse, self._to_observations, saw, may_overrule=self._pool.simultaneous)
         return checked.below(self._brought_by_outcomes, unit).preferring(reverse, found.most, saw.role, did.role)
 
     def empowerment(self) -> Influence:
         """What actions do to their outcomes, and to the next cues."""
         pool, did, saw, past = self._pool, self._did, self._saw, self._past
-        found = Influence.of(self._to_observations)
+        found = Influence.of(self._to_observations).doubting(self._outcomes.overlooked)
         if (strata := traits.strata_to_check(found.best, did.role.parts, saw.timeline, pool.blocks)) is not None:
             outcomes, cues = (
                 traits.surviving_gain(real, self._fit(saw, traits.shuffled(term, strata)), 0, 1)

@@ -4,137 +4,147 @@ from functools import cache
 
 import gymnasium
 import numpy as np
-from gymnasium.wrappers import TransformAction, TransformObservation
-from scipy.special import expit
+from gymnasium.wrappers import TransformObservation
+from scipy.special import softmax
 
-from designs.design import Design, binary_entropy, known
-from designs.environments import Agent, registered
+from designs.control import TAXI, epsilon_greedy, transition_tables
+from designs.design import Design, entropy, known
+from designs.environments import Agent
 from designs.machines import Machines, cached_truth
 
-FAULT, BALANCE_GAINS = 0.25, np.array([0.5, 1.5, 30.0, 8.0])
+REPEAT, SHIELD_GAINS, POLE_COLUMNS = 0.7, np.array([0.03, 0.08, 1.0, 0.25]), ["x", "speed", "angle", "spin"]
 
 
-def cartpole_with_faulty_relay(seed):
-    rng = np.random.default_rng([2, seed])
-    env = gymnasium.make("CartPole-v1")
-    return TransformAction(env, lambda push: int(push and rng.random() > FAULT), env.action_space)
+def shielded_cartpole(seed, steps=2000):
+    """A blind explorer mostly repeats the last push, and a shield takes over near a fall, as in Alshiekh et al.
 
-
-def balance_through_fault(observations, actions, rng):
-    """A logistic policy balances a pole, but a quarter of its commands to push right come out as pushes left.
-
-    The log holds the commands. Each state shows the push that was applied, so empowerment is the information through
-    a Z-channel, averaged over the states that the policy visits.
+    The shield's steps are marked as forced. On the others plasticity is 0, though the whole log looks like control.
+    Each state shows the push, so empowerment is the entropy of repeating.
     """
-    p_right = expit(observations[-1] @ BALANCE_GAINS + 0.5)
-    return int(rng.random() < p_right), p_right
-
-
-def relay_information(p_right):
-    return binary_entropy(p_right * (1 - FAULT)) - p_right * binary_entropy(FAULT)
-
-
-@cache
-def faulty_relay_truth(carts=300, steps=4000):
-    """The carts run side by side in Gymnasium's vector environment, which spends a step on each reset."""
-    env, rng = gymnasium.make_vec("CartPole-v1", carts, "vector_entry_point"), np.random.default_rng(0)
-    (states, _), ended, bits = env.reset(seed=0), np.zeros(carts, bool), []
+    env, rng = gymnasium.make("CartPole-v1"), np.random.default_rng([1, seed])
+    (state, _), episode, push, rows = env.reset(seed=seed), 0, 0, []
     for _ in range(steps):
-        p_right = expit(states @ BALANCE_GAINS + 0.5)
-        bits.append(relay_information(p_right[~ended]))
-        states, _, terminated, truncated, _ = env.step((rng.random(carts) < p_right * (1 - FAULT)).astype(int))
-        ended = terminated | truncated
+        danger = state @ SHIELD_GAINS
+        shielded = abs(danger) > 0.12
+        push = int(danger > 0) if shielded else push ^ int(rng.random() > REPEAT)
+        state, _, terminated, truncated, _ = env.step(push)
+        rows.append((episode, int(shielded), push, *state.tolist()))
+        if terminated or truncated:
+            (state, _), episode, push = env.reset(), episode + 1, 0
     env.close()
-    return {"empowerment": float(np.concatenate(bits).mean())}
+    table = dict(zip(["episode", "shielded", "push", *POLE_COLUMNS], np.transpose(rows), strict=True))
+    return table, {"session": "episode", "forced": "shielded", "action": "push", "observation": POLE_COLUMNS}
 
 
-def pendulum_with_tachometer(seed):
-    space = gymnasium.spaces.Box(-8, 8, (1,))
-    return TransformObservation(gymnasium.make("Pendulum-v1"), lambda state: state[2:], space)
+def swing_up_torque(state):
+    cosine, sine, velocity = state
+    shortfall = 15 * (1 - cosine) - velocity**2 / 2
+    return np.clip(-10 * sine - 2 * velocity if cosine > 0.85 else 0.3 * velocity * shortfall, -2, 2)
 
 
-def regulate_with_hysteresis(observations, actions, rng):
-    """A Schmitt trigger drives a pendulum, and switches when its last four velocities' mean passes a threshold.
+class DrivenByNovice(gymnasium.Wrapper):
+    """Ignores the action that it is given, and applies a weak and noisy copy of the expert's rule."""
 
-    Inside the dead band it keeps its torque, so the last velocity doesn't settle the action. The episode's velocities
-    do, so empowerment is 0, though the torque helps a predictor that can't see the angle.
+    def __init__(self, seed):
+        super().__init__(gymnasium.make("Pendulum-v1"))
+        self.rng = np.random.default_rng([2, seed])
+
+    def step(self, action):
+        angle, velocity = self.unwrapped.state
+        torque = self.rng.normal(0.7 * swing_up_torque((np.cos(angle), np.sin(angle), velocity)), 0.5)
+        return self.env.step(np.float32([np.clip(torque, -2, 2)]))
+
+
+def label_for_dagger(observations, actions, rng):
+    """DAgger's data set, after Ross et al.: a novice swings a pendulum, and the log holds a noisy expert's labels.
+
+    No label is applied, so empowerment is 0, though labels are random and close to the torques that were.
     """
-    velocity = sum(each.item() for each in observations[-4:]) / 4
-    if abs(velocity) > 0.6:
-        return np.float32([0.8 if velocity > 0 else -0.8]), None
-    return (actions[-1] if actions else np.float32([0.8])), None
+    return np.float32([np.clip(rng.normal(swing_up_torque(observations[-1]), 0.2), -2, 2)]), None
 
 
-HIT_CHANCES = (0.8, 0.5, 0.15)  # by the number of hits so far; the last holds from then on
+RAINY = "RainyTaxi-v0"
+gymnasium.register(RAINY, gymnasium.spec(TAXI).entry_point, max_episode_steps=200, kwargs={"is_rainy": True})
 
 
-def hit_by_count(observations, actions, rng):
-    """A blackjack baseline never looks at its cards, and hits less the more it has hit. Most hands last a step or two.
-
-    Plasticity is 0, though high totals go with sticking. A hit always changes the hand and sticking never does, so
-    empowerment is the mean entropy of the action.
-    """
-    p_hit = HIT_CHANCES[min(len(actions), 2)]
-    return int(rng.random() < p_hit), p_hit
+def rainy_taxi(seed):
+    """Shows the row, the column, the passenger's place and the destination, in place of one state number."""
+    env, space = gymnasium.make(RAINY), gymnasium.spaces.MultiDiscrete([5, 5, 5, 4])
+    return TransformObservation(env, lambda state: np.array(list(env.unwrapped.decode(state))), space)
 
 
 @cache
-def hit_by_count_truth():
-    """Weighs each step by the chance that a hand reaches it. With aces as 1, a hand goes bust above 21."""
-    card = np.bincount([*range(1, 11), 10, 10, 10]) / 13
-    totals, chances, visits = np.convolve(card, card), np.array([HIT_CHANCES[min(t, 2)] for t in range(20)]), []
-    for p_hit in chances:
-        visits.append(totals.sum())
-        totals = p_hit * np.convolve(totals, card)[:22]
-    return {"plasticity": 0.0, "empowerment": float(np.average(binary_entropy(chances), weights=visits))}
+def rainy_tables():
+    """The chances of each state × action × next state, the same for steps that go on, and a softmax policy."""
+    transitions, continuing, rewards = transition_tables(RAINY)
+    q = np.zeros_like(rewards)
+    for _ in range(100):
+        q = rewards + 0.95 * (continuing @ q.max(1))
+    return transitions, continuing, softmax(q / 0.6, axis=1)
 
 
-LAKE_STEPS = 3000
-MOVES_BY_ROW = np.array(  # left, down, right, up
-    [[0.1, 0.6, 0.1, 0.2], [0.65, 0.15, 0.1, 0.1], [0.05, 0.25, 0.1, 0.6], [0.05, 0.2, 0.7, 0.05]]
-)
+def drive_by_softmax(observations, actions, rng):
+    """A Boltzmann policy on the optimal values drives a taxi in the rain, where a fifth of its moves slide sideways.
 
-
-def lake_by_rows(seed):
-    """A skater on the slippery 4 × 4 lake sees only its row, and draws a move for it.
-
-    It is logged as one stream, in which a hole or the goal shows the top row again. The cell is the whole state, so
-    exact filters on the environment's own table give both rates.
+    The log holds the whole state, so empowerment is I(action; next state | state) from the environment's own table,
+    with each state weighted by its expected visits.
     """
-    env, rng = gymnasium.make("FrozenLake-v1").unwrapped, np.random.default_rng([1, seed])
-    moves = np.transpose([rng.choice(4, LAKE_STEPS, p=chances) for chances in MOVES_BY_ROW])
-    (cell, _), table = env.reset(seed=seed), {"action": [], "row": []}
-    for move_by_row in moves.tolist():
-        action = move_by_row[cell // 4]
-        cell, _, terminated, _, _ = env.step(action)
-        if terminated:
-            cell, _ = env.reset()
-        table["action"].append(action)
-        table["row"].append(cell // 4)
+    state = np.ravel_multi_index(observations[-1], (5, 5, 5, 4))
+    return int(rng.choice(6, p=rainy_tables()[2][state])), None
+
+
+@cache
+def rainy_taxi_truth():
+    (transitions, continuing, policy), env = rainy_tables(), rainy_taxi(0)
+    information = entropy(np.einsum("sa,san->sn", policy, transitions)) - (policy * entropy(transitions)).sum(1)
+    step, occupancy, visits = np.einsum("sa,san->sn", policy, continuing), env.unwrapped.initial_state_distrib, 0
+    for _ in range(env.spec.max_episode_steps):
+        visits, occupancy = visits + occupancy, occupancy @ step
+    return {"empowerment": float(np.average(information, weights=visits))}
+
+
+LAKE, LAKE_STEPS, LAKE_EPSILON = "FrozenLake-v1", 3000, 0.2
+
+
+def stale_lake(seed):
+    """An ε-greedy skater acts on the cell before last, as the memoryless baseline does in Walsh et al.'s delayed tasks.
+
+    The log holds the true cells as one stream, in which a hole or the goal shows the start again. The last two cells
+    are the whole state, so exact filters on the environment's own table give both rates.
+    """
+    env, rng = gymnasium.make(LAKE).unwrapped, np.random.default_rng([1, seed])
+    actions, cells = [], [env.reset(seed=seed)[0]] * 2
+    for _ in range(LAKE_STEPS):
+        actions.append(int(rng.choice(4, p=epsilon_greedy(LAKE, LAKE_EPSILON)[cells[-2]])))
+        cell, _, terminated, _, _ = env.step(actions[-1])
+        cells.append(env.reset()[0] if terminated else cell)
     env.close()
-    return table, {"action": "action", "observation": "row"}
+    return {"action": actions, "cell": cells[2:]}, {"action": "action", "observation": "cell", "categorical": "cell"}
 
 
-def lake_by_rows_truth():
-    moves = gymnasium.make("FrozenLake-v1").unwrapped.P
+def stale_lake_truth():
+    moves = gymnasium.make(LAKE).unwrapped.P
 
-    def branches(cell, _):
-        for action, p_action in enumerate(MOVES_BY_ROW[cell // 4]):
-            for p_move, reached, _reward, terminated in moves[cell][action]:
-                following = 0 if terminated else reached
-                yield p_action * p_move, action, following // 4, following
+    def branches(state, epsilon):
+        stale, cell = state
+        for action, p_action in enumerate(epsilon_greedy(LAKE, epsilon)[stale]):
+            for p_move, reached, _, terminated in moves[cell][action]:
+                shown = 0 if terminated else reached
+                yield p_action * p_move, action, shown, (cell, shown)
 
-    sizes = {"subjects": 1, "trials": LAKE_STEPS, "actions": 4, "outcomes": 4, "truth_sessions": 256}
-    return cached_truth("frozenlake-rows", Machines(branches, list(range(16)), [0], [(0, 0)], **sizes))
+    states = sorted({state for cell in moves for *_, state in branches((0, cell), LAKE_EPSILON)})
+    sizes = {"subjects": 1, "trials": LAKE_STEPS, "actions": 4, "outcomes": 16, "truth_sessions": 256}
+    return cached_truth("frozenlake-stale", Machines(branches, states, [(0, 0)], [(LAKE_EPSILON,) * 2], **sizes))
 
 
-FAULTY_RELAY = Agent(cartpole_with_faulty_relay, balance_through_fault, 1500)
-HYSTERESIS = Agent(pendulum_with_tachometer, regulate_with_hysteresis, 1000)
-HIT_COUNTER = Agent(registered("Blackjack-v1"), hit_by_count, 700)
+DAGGER = Agent(DrivenByNovice, label_for_dagger, 2000)
+RAINY_TAXI = Agent(rainy_taxi, drive_by_softmax, 3000)
 
 DESIGNS = {
-    "cartpole-faulty-relay": Design(FAULTY_RELAY.make, faulty_relay_truth),
-    "pendulum-hysteresis": Design(HYSTERESIS.make, known(empowerment=0.0)),
-    "blackjack-blind": Design(HIT_COUNTER.make, hit_by_count_truth),
-    "frozenlake-rows": Design(lake_by_rows, lake_by_rows_truth),
+    "cartpole-shielded": Design(
+        shielded_cartpole, known(plasticity=0.0, empowerment=float(entropy([REPEAT, 1 - REPEAT])))
+    ),
+    "pendulum-dagger-labels": Design(DAGGER.make, known(empowerment=0.0)),
+    "taxi-rainy": Design(RAINY_TAXI.make, rainy_taxi_truth),
+    "frozenlake-stale": Design(stale_lake, stale_lake_truth),
 }

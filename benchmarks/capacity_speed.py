@@ -7,7 +7,7 @@ from dit.algorithms.channelcapacity import channel_capacity as dit_capacity
 from threadpoolctl import threadpool_limits
 
 import orexis
-from orexis.worlds.mazes import MAZE
+from orexis.worlds.builtin.mazes import MAZE
 
 STEPS, NOISE = 5, 0.2
 TIGHT = {"rtol": 1e-9, "atol": 1e-9}

@@ -13,8 +13,8 @@ import pyinform
 from directed_information.compute_DI_MI import compute_DI_MI
 
 import orexis
-from orexis.classical.sequences import coded
-from orexis.classical.weighting import ctw_rate
+from orexis.measures.classical.sequences import coded
+from orexis.measures.classical.weighting import ctw_rate
 
 DTYPES = [np.int64, np.int32, np.uint8]
 

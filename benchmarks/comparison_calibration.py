@@ -7,8 +7,8 @@ import argparse
 
 import numpy as np
 
-from orexis.measurements import significance
-from orexis.measurements.regression import Regression
+from orexis.measures.measurements.statistics import significance
+from orexis.measures.measurements.statistics.regression import Regression
 
 NONCENTRALITY = 8  # of a chi-square with one degree of freedom, whose skewness is then 1.0
 

@@ -11,8 +11,8 @@ import plain_boxes
 from timing import process_seconds
 
 import orexis
-from orexis.engine.candidates import Candidates
-from orexis.engine.engine import Engine
+from orexis.simulation.compiled.candidates import Candidates
+from orexis.simulation.compiled.engine import Engine
 from orexis.tasks.builtin import load_task
 
 REPEATS = 5

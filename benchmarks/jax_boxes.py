@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from orexis.engine.tables import pack
+from orexis.simulation.compiled.tables import pack
 from orexis.tasks.builtin import load_task
 
 

@@ -9,9 +9,9 @@ import time
 import numpy as np
 
 import orexis
-from orexis.agents.kinds import KINDS
-from orexis.engine.candidates import Candidates
-from orexis.engine.engine import Engine
+from orexis.agents.tabular.kinds import KINDS
+from orexis.simulation.compiled.candidates import Candidates
+from orexis.simulation.compiled.engine import Engine
 from orexis.worlds.world import Phase
 
 FEATURES = ("recency", "novelty", "visit-recency", "visit-novelty", "surprise", "learning-progress")

@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 import pyinform
 
-from orexis.classical.weighting import ctw_rate
 from orexis.core.numbering import number_rows
+from orexis.measures.classical.weighting import ctw_rate
 
 
 def pyinform_rate(target, source, delay):

@@ -16,12 +16,12 @@ from search_worlds import courier, fishery, key_and_door, river, smithy, worksho
 import orexis
 from orexis.core.estimate import mean_of
 from orexis.core.progress import Meter
-from orexis.engine.engine import Engine
-from orexis.searches.auto import auto
 from orexis.searches.choosing import choose
-from orexis.searches.folding import unfolded
 from orexis.searches.run import Problem
 from orexis.searches.space import SearchSpace
+from orexis.searches.strategies.auto import auto
+from orexis.searches.strategies.folding import unfolded
+from orexis.simulation.compiled.engine import Engine
 
 BUDGETS = np.array([375, 750, 1_500, 3_000, 5_000, 10_000])
 SCORING = 600

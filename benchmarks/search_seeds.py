@@ -9,12 +9,12 @@ import sys
 import numpy as np
 
 from orexis.core.progress import Meter
-from orexis.engine.engine import Engine
-from orexis.engine.evaluation import assess
-from orexis.searches.auto import auto
 from orexis.searches.choosing import choose
 from orexis.searches.run import Problem
 from orexis.searches.space import SearchSpace
+from orexis.searches.strategies.auto import auto
+from orexis.simulation.compiled.engine import Engine
+from orexis.simulation.evaluation import assess
 from orexis.tasks.builtin import load_task
 
 BUDGET, CONFIRMATION = 50_000, 5_000

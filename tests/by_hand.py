@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from orexis.engine.minds import birth_in, parts_of
-from orexis.engine.rules import designer_of, learner_of
+from orexis.simulation.compiled.minds import birth_in, parts_of
+from orexis.simulation.compiled.rules import designer_of, learner_of
 
 
 class Life:

@@ -9,11 +9,11 @@ import numpy as np
 
 import orexis
 from orexis.core.workers import Workers
-from orexis.engine import gpu
-from orexis.engine.candidates import Candidates
-from orexis.engine.engine import Engine
-from orexis.engine.kit import Kit, Order, no_jobs
-from orexis.engine.tables import pack
+from orexis.simulation.compiled import gpu
+from orexis.simulation.compiled.candidates import Candidates
+from orexis.simulation.compiled.engine import Engine
+from orexis.simulation.compiled.kit import Kit, Order, no_jobs
+from orexis.simulation.compiled.tables import pack
 
 SPEC = Path(__file__).parents[1] / "examples" / "booth2023.toml"
 # Phases and a family; episodes and test episodes; a planner, a softmax and a tracker.

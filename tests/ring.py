@@ -6,7 +6,7 @@ from functools import partial
 import oracle
 from small_tasks import LEARNER, task_of
 
-from orexis.rewards.trackers import Recency
+from orexis.agents.rewards.trackers import Recency
 from orexis.worlds.tabulate import tabulate
 from orexis.worlds.world import Life
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from orexis.agents.q_learning import QLearning
-from orexis.rewards.features import Table
-from orexis.rewards.space import RewardSpace
+from orexis.agents.rewards.features import Table
+from orexis.agents.rewards.space import RewardSpace
+from orexis.agents.tabular.q_learning import QLearning
 from orexis.tasks.builtin import load_task
 from orexis.tasks.task import Task
 from orexis.worlds.tabulate import tabulate

@@ -6,7 +6,7 @@ from scipy.special import softmax
 from small_tasks import corridor, task_of
 
 import orexis
-from orexis.agents.kinds import KINDS
+from orexis.agents.tabular.kinds import KINDS
 from orexis.worlds.world import Life as Lifespan
 from orexis.worlds.world import Sizes
 

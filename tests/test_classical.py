@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orexis import InputError, transfer_entropy
-from orexis.classical import counting
-from orexis.classical.plugin import plugin_rate
-from orexis.classical.sequences import coded
-from orexis.classical.weighting import ctw_rate
+from orexis.measures.classical import counting
+from orexis.measures.classical.plugin import plugin_rate
+from orexis.measures.classical.sequences import coded
+from orexis.measures.classical.weighting import ctw_rate
 
 NOISY_COPY = 1 + 0.1 * math.log2(0.1) + 0.9 * math.log2(0.9)
 

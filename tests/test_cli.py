@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 import orexis
-from orexis.cli.main import app
+from orexis.app.cli.main import app
 from orexis.studies.catalogue import NAMES
 
 ESTIMATE = {"value", "low", "high"}

@@ -10,8 +10,8 @@ from local_cluster import local_cluster
 from typer.testing import CliRunner
 
 import orexis
-from orexis.cli.main import app
-from orexis.engine import engine
+from orexis.app.cli.main import app
+from orexis.simulation.compiled import engine
 
 SMALL = {"budget": 900, "lifetimes": 60, "explain": False, "settings": {"world.steps": 1_500}}
 

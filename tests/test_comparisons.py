@@ -8,9 +8,9 @@ from statsmodels.stats.multitest import multipletests
 from test_structure import copiers
 
 import orexis
-from orexis.measurements.comparisons import Comparison
-from orexis.measurements.methods import methods_of
-from orexis.measurements.significance import any_group_differs, welch_test
+from orexis.measures.measurements.methods import methods_of
+from orexis.measures.measurements.statistics.comparisons import Comparison
+from orexis.measures.measurements.statistics.significance import any_group_differs, welch_test
 
 NOISE = np.linspace(0.02, 0.4, 24)
 

@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 import orexis
 from orexis import InputError
-from orexis.cli.main import app
-from orexis.measurements.significance import paired_test
-from orexis.reports import comparison_figures, log_figures
+from orexis.app.cli.main import app
+from orexis.app.reports import comparison_figures, log_figures
+from orexis.measures.measurements.statistics.significance import paired_test
 
 STEPS = {"action": "a", "observation": "o"}
 QUICK = STEPS | {"control": False, "workers": 1}

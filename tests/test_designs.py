@@ -10,9 +10,9 @@ from scipy.stats import entropy
 from test_measure import COPY, assert_near, measure, noisy_copy
 
 import orexis
-from orexis.information.lack_of_fit import misfit_of_amounts, near_replicates
-from orexis.information.schedule import variance_between_blocks
-from orexis.measurements.methods import methods_of
+from orexis.measures.estimator.predictors.lack_of_fit import misfit_of_amounts, near_replicates
+from orexis.measures.estimator.schedule import variance_between_blocks
+from orexis.measures.measurements.methods import methods_of
 
 
 def measured(table, roles):

@@ -8,9 +8,9 @@ import pytest
 from typer.main import get_command
 from typer.testing import CliRunner
 
-from orexis.agents.kinds import KINDS
-from orexis.capacities.capacity import WITHOUT_FITNESS
-from orexis.cli.main import app
+from orexis.agents.tabular.kinds import KINDS
+from orexis.app.cli.main import app
+from orexis.measures.capacities.capacity import WITHOUT_FITNESS
 from orexis.tasks.builtin import BUILT_IN
 
 ROOT = Path(__file__).parents[1]

@@ -8,13 +8,13 @@ from scipy import stats
 from small_tasks import LEARNER, booth, corridor, steady, task_of
 
 import orexis
-from orexis.agents.q_learning import QLearning
-from orexis.engine import lifetimes
-from orexis.engine.alias import fill_aliases
-from orexis.engine.candidates import Candidates
-from orexis.engine.engine import Engine
-from orexis.engine.tables import OUTCOME
-from orexis.rewards.trackers import Recency
+from orexis.agents.rewards.trackers import Recency
+from orexis.agents.tabular.q_learning import QLearning
+from orexis.simulation.compiled import lifetimes
+from orexis.simulation.compiled.alias import fill_aliases
+from orexis.simulation.compiled.candidates import Candidates
+from orexis.simulation.compiled.engine import Engine
+from orexis.simulation.compiled.tables import OUTCOME
 from orexis.tasks.builtin import load_task
 from orexis.worlds.tabulate import tabulate
 from orexis.worlds.world import Life

@@ -13,7 +13,7 @@ from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
 
 import orexis
 from orexis import InputError
-from orexis.logs.episodes import holds_episodes, read_episodes, read_minari_dataset
+from orexis.logs.formats.episodes import holds_episodes, read_episodes, read_minari_dataset
 
 ACTIONS = 12  # too many to be labels, were they mere numbers
 START = ACTIONS

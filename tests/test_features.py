@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from small_tasks import corridor
 
 import orexis
-from orexis.rewards.space import RewardSpace
+from orexis.agents.rewards.space import RewardSpace
 
 FORAGING = orexis.load_task("foraging", {"world.slip": 0.4})
 

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from orexis.core.fingerprint import fingerprint
-from orexis.environments.source import Source
+from orexis.worlds.environments.source import Source
 
 
 class Private:

@@ -15,7 +15,7 @@ import pytest
 from typer.testing import CliRunner
 
 import orexis
-from orexis.cli.main import app
+from orexis.app.cli.main import app
 from orexis.core.folders import claimed
 from orexis.core.store import open_store
 

@@ -15,9 +15,9 @@ from scipy.io import savemat
 from test_reading import CLEAN, HEADER, ROLES, ROWS, SAVED_AS, contents, lines
 
 from orexis import InputError, read_log
-from orexis.logs import long_text, text
-from orexis.logs.files import open_file, open_files
-from orexis.logs.frames import Frame
+from orexis.logs.formats import long_text, text
+from orexis.logs.formats.files import open_file, open_files
+from orexis.logs.formats.frames import Frame
 from orexis.logs.source import find_columns
 
 RANDOM = np.random.default_rng(0)
@@ -91,7 +91,7 @@ def test_the_separator_and_header_are_found_with_no_column_named(tmp_path, conte
 def test_numbers_as_people_write_them(tmp_path, monkeypatch, long, separator, cells, numbers):
     if long:
         monkeypatch.setattr(text, "_LONG_FILE", 0)
-        monkeypatch.setattr("orexis.logs.long_text._MOST_LABELS", 1)
+        monkeypatch.setattr("orexis.logs.formats.long_text._MOST_LABELS", 1)
     path = written(tmp_path / "log.csv", lines(f"a{separator}o", *(f"x{separator}{cell}" for cell in cells)))
     np.testing.assert_array_equal(open_file(path, ["a", "o"], []).numbers(1), numbers)
 
@@ -109,9 +109,9 @@ def test_a_long_file_is_read_in_bulk_just_as_row_by_row(tmp_path, monkeypatch, w
     path, wanted = written(tmp_path / "log.csv", SAVED_AS[way]), HEADER.split(",")
     by_row = open_file(path, wanted[3:], wanted[:3])
     monkeypatch.setattr(text, "_LONG_FILE", 0)
-    monkeypatch.setattr("orexis.logs.long_text._MOST_LABELS", 6)  # so the trials are kept as numbers
+    monkeypatch.setattr("orexis.logs.formats.long_text._MOST_LABELS", 6)  # so the trials are kept as numbers
     if way not in IRREGULAR:
-        monkeypatch.delattr("orexis.logs.grid.Grid.load")
+        monkeypatch.delattr("orexis.logs.formats.grid.Grid.load")
     in_bulk = open_file(path, wanted[3:], wanted[:3])
     assert in_bulk.numbers(2).tolist() == by_row.numbers(2).tolist()
     for i in (0, 2, 3):
@@ -141,7 +141,7 @@ def test_a_long_file_is_ordered_by_its_times(tmp_path, monkeypatch):
 
 
 def test_a_long_file_keeps_its_floats_exactly_and_its_missed_steps(tmp_path, monkeypatch):
-    monkeypatch.delattr("orexis.logs.grid.Grid.load")
+    monkeypatch.delattr("orexis.logs.formats.grid.Grid.load")
     payoffs = RANDOM.normal(size=60_000)
     payoffs[[5, 50_000]] = np.nan
     rows = (";" if np.isnan(payoff) else f"x;{payoff!r}".replace(".", ",") for payoff in payoffs.tolist())

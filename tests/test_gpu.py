@@ -9,7 +9,7 @@ from numba import cuda
 from typer.testing import CliRunner
 
 import orexis
-from orexis.cli.main import app
+from orexis.app.cli.main import app
 
 
 def run(name, **environment):

@@ -5,7 +5,7 @@ import pytest
 from by_hand import Life
 
 import orexis
-from orexis.gradients.designing import with_designer
+from orexis.searches.gradients.designing import with_designer
 
 FEATURES = ["fitness", {"kind": "table", "parts": ["cell"]}, orexis.Recency("cell"), orexis.Surprise()]
 FORAGING = orexis.load_task("foraging", {"world.slip": 0.3, "agent.gamma": 0.9}, features=FEATURES)

@@ -16,13 +16,13 @@ from typer.testing import CliRunner
 
 import orexis
 from orexis import InputError, Transition
-from orexis.cli.main import app
+from orexis.app.cli.main import app
 from orexis.core.registration import WORLDS, register_worlds
-from orexis.environments.copies import fresh
-from orexis.environments.terms import usual_terms
-from orexis.outside.life import Job, live
+from orexis.simulation.outside.life import Job, live
 from orexis.tasks.builtin import load_any_task, load_task
 from orexis.tasks.task import Task
+from orexis.worlds.environments.copies import fresh
+from orexis.worlds.environments.terms import usual_terms
 
 
 class Corridor(gymnasium.Env):

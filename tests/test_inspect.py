@@ -8,7 +8,7 @@ import typer
 from typer.testing import CliRunner
 
 import orexis
-from orexis.cli.inspecting import inspect as command
+from orexis.app.cli.inspecting import inspect as command
 
 ROW = np.arange(240)
 WHO, DAY, TRIAL = ROW // 60, ROW // 20 % 3, ROW % 20 + 1

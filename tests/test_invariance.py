@@ -90,7 +90,7 @@ def test_the_order_of_files_does_not_matter(tmp_path_factory, seed, order):
 
 
 def test_many_subjects_fall_into_the_same_pools_under_any_names(monkeypatch):
-    monkeypatch.setattr("orexis.information.subject_rates._POOL", 700)
+    monkeypatch.setattr("orexis.measures.estimator.subject_rates._POOL", 700)
     table, names = learners(0, whole_numbers(2), subjects=24), np.random.default_rng(0).permutation(24)
     assert_same(orexis.measure(table, **ROLES), orexis.measure(table.assign(id=names[table.id]), **ROLES), names)
 

@@ -10,7 +10,7 @@ import orexis
 
 AGENT = """
 from helper import choice
-from orexis.agents.q_learning import QLearning
+from orexis.agents.tabular.q_learning import QLearning
 
 class Stubborn(QLearning):
     def act(self, memory, o_t, luck):

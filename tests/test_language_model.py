@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import orexis
-from orexis.language import loading
+from orexis.agents.language import loading
 
 WORDS = "<unk> <s> </s> user assistant : . go left right far paid 0 1 F J choose"
 TEMPLATE = "{% for m in messages %}{{ m.role }} : {{ m.content | trim }} </s> {% endfor %}"

@@ -6,10 +6,10 @@ from scipy.stats import entropy, zscore
 
 import orexis
 from orexis import InputError
-from orexis.classical import weighting
-from orexis.information import subject_rates
-from orexis.information.standard_scores import StandardScores, standardise
 from orexis.logs.symbols import Symbols, joined
+from orexis.measures.classical import weighting
+from orexis.measures.estimator import subject_rates
+from orexis.measures.estimator.standard_scores import StandardScores, standardise
 
 
 @pytest.mark.parametrize(("symbols", "steps"), [(300, 1_000), (1_000, 10_000)])

@@ -11,7 +11,7 @@ from scipy.stats import entropy
 from typer.testing import CliRunner
 
 import orexis
-from orexis.cli.main import app
+from orexis.app.cli.main import app
 
 LEARNED, GAIN = orexis.LearnedEmpowerment, orexis.EmpowermentGain
 FORAGING = orexis.load_task("foraging", {"world.slip": 0.4})

@@ -9,9 +9,9 @@ from matplotlib.colors import to_hex
 from test_structure import copiers
 
 import orexis
-from orexis.measurements.trends import FittedCurve
-from orexis.reports import comparison_figures, log_figures
-from orexis.reports.canvas import STYLE, columns
+from orexis.app.reports import comparison_figures, log_figures
+from orexis.app.reports.canvas import STYLE, columns
+from orexis.measures.measurements.statistics.trends import FittedCurve
 
 
 def measure(subjects, groups=0, **options):

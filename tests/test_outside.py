@@ -21,9 +21,9 @@ from typer.testing import CliRunner
 
 import orexis
 from orexis import InputError
-from orexis.cli.main import app
-from orexis.outside import crew
-from orexis.outside.life import Outcome, seed_of
+from orexis.app.cli.main import app
+from orexis.simulation.outside import crew
+from orexis.simulation.outside.life import Outcome, seed_of
 
 TESTS = Path(__file__).parent
 SMALL = {"budget": 24, "lifetimes": 3}

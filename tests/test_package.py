@@ -11,25 +11,43 @@ import pytest
 import orexis
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["core", "logs", "worlds", "channels", "agents", "rewards", "specs", "environments", "learners", "tasks"]
-LAYERS += ["outside", "engine", "games", "checks", "exports"]
-LAYERS += ["classical", "information", "measurements", "capacities", "profiles", "language", "gradients"]
-LAYERS += ["searches", "studies", "reports", "cli"]
+SOURCE = ROOT / "src/orexis"
+# In the order of their imports. A subpackage that isn't named stands with its package.
+LAYERS = ["core", "logs", "worlds", "worlds.builtin", "worlds.channels", "worlds.environments"]
+LAYERS += ["agents", "agents.tabular", "agents.rewards", "agents.outside", "agents.language", "tasks.specs", "tasks"]
+LAYERS += ["simulation.outside", "simulation.compiled", "simulation"]
+LAYERS += ["simulation.games", "simulation.checks", "simulation.exports"]
+LAYERS += ["measures", "measures.classical", "measures.estimator", "measures.measurements"]
+LAYERS += ["measures.capacities", "measures.profiles"]
+LAYERS += ["searches.gradients", "searches", "studies", "app", "app.reports", "app.cli"]
+
+
+def rank_of(module):
+    return LAYERS.index(max((each for each in LAYERS if f"{module}.".startswith(f"{each}.")), key=len))
+
+
+def modules_imported_by(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
 
 
 def test_every_package_has_a_layer():
-    assert {path.parent.name for path in (ROOT / "src/orexis").glob("*/__init__.py")} == set(LAYERS)
+    assert {path.parent.name for path in SOURCE.glob("*/__init__.py")} == {each for each in LAYERS if "." not in each}
 
 
-@pytest.mark.parametrize("layer", LAYERS[:-1])
-def test_a_package_imports_only_those_before_it(layer):
-    allowed = {f"orexis.{name}" for name in LAYERS[: LAYERS.index(layer) + 1]}
-    for path in (ROOT / "src/orexis" / layer).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            modules = [node.module] if isinstance(node, ast.ImportFrom) else []
-            modules += [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            used = {".".join(module.split(".")[:2]) for module in modules if module.startswith("orexis")}
-            assert used <= allowed | ({"orexis"} if layer == "studies" else set()), path
+@pytest.mark.parametrize("package", [each for each in LAYERS if "." not in each])
+def test_a_package_imports_only_those_before_it(package):
+    for path in (SOURCE / package).rglob("*.py"):
+        own = ".".join(path.relative_to(SOURCE).with_suffix("").parts)
+        for module in modules_imported_by(path):
+            top, _, name = module.partition(".")
+            if top == "orexis" and (not name or name in orexis.__all__):
+                assert package in ("studies", "app"), path
+            elif top == "orexis":
+                assert rank_of(name) <= rank_of(own), (path, module)
 
 
 def test_public_names_are_functions_and_classes_not_modules():
@@ -37,7 +55,7 @@ def test_public_names_are_functions_and_classes_not_modules():
 
 
 def test_the_command_line_starts_without_numerical_libraries():
-    code = "import sys, orexis.cli.main; print({'numpy', 'numba', 'duckdb', 'matplotlib'} & set(sys.modules))"
+    code = "import sys, orexis.app.cli.main; print({'numpy', 'numba', 'duckdb', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

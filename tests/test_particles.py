@@ -9,8 +9,8 @@ from ring import ring
 
 import orexis
 from orexis import InputError, Interaction, empowerment, plasticity
-from orexis.profiles.curve import _visited
-from orexis.profiles.solving import Solver
+from orexis.measures.profiles.curve import _visited
+from orexis.measures.profiles.solving import Solver
 
 ALL_MEASURES = MEASURES | {"reward": partial(plasticity, kind="reward")}
 

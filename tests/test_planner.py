@@ -3,8 +3,8 @@ import pytest
 from by_hand import Life
 
 import orexis
-from orexis.engine.candidates import Candidates
-from orexis.engine.engine import Engine
+from orexis.simulation.compiled.candidates import Candidates
+from orexis.simulation.compiled.engine import Engine
 
 
 class Textbook:

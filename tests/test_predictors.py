@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, gammaln, logsumexp
 
-from orexis.information import backing_off, context_tree, logistic, memories
-from orexis.information.contexts import Contexts
-from orexis.information.features import features, stacked
-from orexis.information.logistic import Answers, Terms
-from orexis.information.questions import questions_about
-from orexis.information.series import Series
-from orexis.information.tape import Channel, Tape, Timeline
+from orexis.measures.estimator.predictors import backing_off, context_tree, logistic, memories
+from orexis.measures.estimator.predictors.contexts import Contexts
+from orexis.measures.estimator.predictors.features import features, stacked
+from orexis.measures.estimator.predictors.logistic import Answers, Terms
+from orexis.measures.estimator.predictors.questions import questions_about
+from orexis.measures.estimator.series import Series
+from orexis.measures.estimator.tape import Channel, Tape, Timeline
 
 SEEDS = st.integers(0, 10**6)
 

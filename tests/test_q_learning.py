@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orexis.agents.q_learning import QLearning
+from orexis.agents.tabular.q_learning import QLearning
 from orexis.core.peak import peak
 from orexis.worlds.world import Sizes
 

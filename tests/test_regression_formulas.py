@@ -10,7 +10,7 @@ from test_conditions import QUICK, STEPS, study
 
 import orexis
 from orexis import InputError
-from orexis.measurements.estimators import Estimator
+from orexis.measures.measurements.estimators import Estimator
 
 TABLE = study(20, 50).assign(site=lambda t: t.id % 3, dose=lambda t: t.level.map({"easy": 1, "middling": 2, "hard": 8}))
 PEOPLE = {"id": range(20), "Full IQ": np.random.default_rng(0).normal(100, 15, 20)}

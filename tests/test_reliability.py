@@ -7,7 +7,7 @@ from scipy import stats
 from test_structure import copiers
 
 import orexis
-from orexis.measurements.reliability import intraclass_correlation, reliabilities, split_half
+from orexis.measures.measurements.statistics.reliability import intraclass_correlation, reliabilities, split_half
 
 
 def test_split_half_steps_up_scipys_correlation_and_interval():

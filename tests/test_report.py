@@ -12,9 +12,9 @@ import pytest
 from typer.testing import CliRunner
 
 import orexis
-from orexis.cli.main import app
-from orexis.reports.fitness_pages import in_words
-from orexis.reports.page import fitted
+from orexis.app.cli.main import app
+from orexis.app.reports.fitness_pages import in_words
+from orexis.app.reports.page import fitted
 
 LABELS = ["<script>alert(1)</script>", "=1+1", 'a "quoted", $x^$ name', "鼠", "_bell\a --> &", f'"><b>{"long" * 60}']
 

@@ -11,7 +11,7 @@ import pytest
 
 import orexis
 from orexis.core.store import open_store
-from orexis.engine import engine, journal
+from orexis.simulation.compiled import engine, journal
 
 SMALL = {"budget": 900, "lifetimes": 60, "explain": False, "settings": {"world.steps": 1_500}}
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from orexis import InputError, Log, read_log
 from orexis.logs import columns
-from orexis.logs.frames import Frame
+from orexis.logs.formats.frames import Frame
 from orexis.logs.reading import Roles
 from orexis.logs.stream import Stream
 from orexis.logs.symbols import GAP, Symbols

@@ -8,16 +8,16 @@ from small_tasks import task_of
 from typer.testing import CliRunner
 
 import orexis
-from orexis.agents.q_learning import QLearning
-from orexis.cli.main import app
+from orexis.agents.tabular.q_learning import QLearning
+from orexis.app.cli.main import app
 from orexis.core.workers import Workers
-from orexis.engine.candidates import Candidates
-from orexis.engine.engine import Engine
-from orexis.engine.lifetimes import SEARCH_LIFETIMES
 from orexis.searches.judge import PLAY_OFF_LIFETIMES
 from orexis.searches.play_off import is_beaten
 from orexis.searches.sizes import default_budget, default_confirmation
 from orexis.searches.space import SearchSpace
+from orexis.simulation.compiled.candidates import Candidates
+from orexis.simulation.compiled.engine import Engine
+from orexis.simulation.compiled.lifetimes import SEARCH_LIFETIMES
 from orexis.worlds.tabulate import tabulate
 from orexis.worlds.world import Life
 

@@ -9,15 +9,15 @@ import pytest
 
 import orexis
 from orexis.core.progress import Meter
-from orexis.engine.candidates import Candidates
-from orexis.engine.engine import Engine
-from orexis.searches import explanation
-from orexis.searches.ablation import ablate
-from orexis.searches.divergence import diverge
+from orexis.searches.explanation import explanation
+from orexis.searches.explanation.ablation import ablate
+from orexis.searches.explanation.divergence import diverge
+from orexis.searches.explanation.simplest import simplify
+from orexis.searches.explanation.unseen import try_unseen
 from orexis.searches.judge import Judge
 from orexis.searches.objectives import Lives, advantage, score, share
-from orexis.searches.simplest import simplify
-from orexis.searches.unseen import try_unseen
+from orexis.simulation.compiled.candidates import Candidates
+from orexis.simulation.compiled.engine import Engine
 
 STEPS = 200
 # A greedy learner with no foresight soon takes whichever action pays more, and no setting is left to tune.

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 import orexis
 from orexis.searches.choosing import answered
-from orexis.searches.cma import scout
-from orexis.searches.methods import STRATEGIES
-from orexis.searches.race import schedule
 from orexis.searches.run import Problem, Run
-from orexis.searches.surrogate import Surrogate
+from orexis.searches.strategies.cma import scout
+from orexis.searches.strategies.methods import STRATEGIES
+from orexis.searches.strategies.race import schedule
+from orexis.searches.strategies.surrogate import Surrogate
 
 SQUARE = {"x": (-1, 1), "y": (-1, 1)}
 

@@ -6,8 +6,8 @@ from comparison_calibration import rejected
 from scipy import linalg, stats
 from statsmodels.api import OLS
 
-from orexis.measurements import significance
-from orexis.measurements.regression import Regression
+from orexis.measures.measurements.statistics import significance
+from orexis.measures.measurements.statistics.regression import Regression
 
 RNG = np.random.default_rng(0)
 SKEWED = [RNG.exponential(size=size) + shift for size, shift in ((9, 0), (30, 0.8), (14, 0.3))]

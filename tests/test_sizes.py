@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import orexis
-from orexis.profiles import simulation
+from orexis.measures.profiles import simulation
 from orexis.searches import confirming
 
 

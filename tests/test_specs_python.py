@@ -15,8 +15,8 @@ from typer.testing import CliRunner
 
 import orexis
 from orexis import InputError
-from orexis.cli.main import app
-from orexis.reports.fitness_pages import reward_section
+from orexis.app.cli.main import app
+from orexis.app.reports.fitness_pages import reward_section
 from orexis.tasks.catalogue import BUILT_IN
 
 COIN = """
@@ -270,6 +270,6 @@ def test_the_most_fitness_is_that_of_plain_backward_induction(seed, steps, limit
 
 
 def test_the_most_fitness_is_left_out_while_it_is_still_on_its_way(monkeypatch):
-    monkeypatch.setattr("orexis.checks.ceiling._MOST_WORK", 3_000_000)
+    monkeypatch.setattr("orexis.simulation.checks.ceiling._MOST_WORK", 3_000_000)
     road = orexis.make_world(lambda place, action: [(1, min(place + 1, 900), place == 900)], ["on"], 0)
     assert orexis.check(road).most_fitness is None

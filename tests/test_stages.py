@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from typer.testing import CliRunner
 
 import orexis
-from orexis.cli.main import app
+from orexis.app.cli.main import app
 
 SETTINGS = {"world.steps": 9, "world.swap": 0.1}
 

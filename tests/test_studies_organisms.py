@@ -5,7 +5,7 @@ import pytest
 
 import orexis
 from orexis.logs.reading import Roles
-from orexis.specs.log_lists import Entry
+from orexis.tasks.specs.log_lists import Entry
 
 LABEL = "_<b>$x^$</b>"
 ENTRY = f'[[logs]]\nlabel = "{LABEL}"\nfiles = "data/log.csv"\naction = "choice"\nobservation = "reward"\n'

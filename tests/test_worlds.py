@@ -4,10 +4,10 @@ import pytest
 from small_tasks import corridor
 
 from orexis import InputError
-from orexis.engine.engine import Engine
+from orexis.simulation.compiled.engine import Engine
 from orexis.tasks.builtin import load_task
 from orexis.tasks.catalogue import BUILT_IN
-from orexis.worlds.boxes import FOUR_ROOMS
+from orexis.worlds.builtin.boxes import FOUR_ROOMS
 from orexis.worlds.tabulate import tabulate
 from orexis.worlds.world import Family, Life
 

@@ -1,3 +1,3 @@
-from orexis.cli.main import main
+from orexis.app.cli.main import main
 
 main()

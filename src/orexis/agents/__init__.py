@@ -1,1 +1,1 @@
-"""Learners, as small functions over array state."""
+"""Who lives in a world, and what it is rewarded for."""

@@ -19,7 +19,7 @@ def register_worlds() -> None:
 
     for title, world in WORLDS.items():
         if (name := f"orexis/{title}-v0") not in gymnasium.registry:
-            gymnasium.register(name, "orexis.exports.world_env:built_in", kwargs={"world": world})
+            gymnasium.register(name, "orexis.simulation.exports.world_env:built_in", kwargs={"world": world})
 
 
 def register_when_imported() -> None:

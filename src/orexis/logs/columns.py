@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
 from orexis.logs import labels
-from orexis.logs.episodes import is_minari_dataset, read_minari_dataset
 from orexis.logs.filenames import FILENAME, name_columns
-from orexis.logs.files import open_files
-from orexis.logs.frames import Frame
+from orexis.logs.formats.episodes import is_minari_dataset, read_minari_dataset
+from orexis.logs.formats.files import open_files
+from orexis.logs.formats.frames import Frame
 from orexis.logs.source import Source, find_column, find_columns, folded, whole_name
 from orexis.logs.symbols import Symbols, stacked
 from orexis.logs.times import as_times

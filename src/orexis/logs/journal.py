@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from orexis.core.errors import InputError, unknown
 from orexis.logs.columns import Columns
+from orexis.logs.formats.transitions import MEMBER, Part, image_refusal, is_image, leaves, long_table
 from orexis.logs.log import Log
 from orexis.logs.stream import Stream
 from orexis.logs.symbols import Symbols
-from orexis.logs.transitions import MEMBER, Part, image_refusal, is_image, leaves, long_table
 from orexis.logs.values import read_values
 
 _OBSERVED = {"observation": ["observations"], "reward": ["rewards"], "both": ["observations", "rewards"]}

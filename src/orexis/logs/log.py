@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
 from orexis.core.result import counted
-from orexis.logs.formulas import Formula
 from orexis.logs.stream import Stream
+from orexis.logs.study_design.formulas import Formula
 from orexis.logs.symbols import GAP, Codes, Symbols, pair_keys
 from orexis.logs.timeline import Mask, among, timeline
 

@@ -9,20 +9,20 @@ import numpy as np
 from orexis.core.errors import InputError
 from orexis.logs import labels
 from orexis.logs.columns import Columns, Table
-from orexis.logs.conditions import check_condition, order_restarts_with
-from orexis.logs.expressions import mentioned, rows_where
-from orexis.logs.formulas import Formula
+from orexis.logs.filters.expressions import mentioned, rows_where
 from orexis.logs.joining import join_to
 from orexis.logs.log import Log
-from orexis.logs.repeated_subjects import check_subjects
-from orexis.logs.sessions import by_flag, by_visit, files_overlap, starts_flagged_by
 from orexis.logs.source import folded, whole_name
 from orexis.logs.stream import Stream
+from orexis.logs.study_design.conditions import check_condition, order_restarts_with
+from orexis.logs.study_design.formulas import Formula
+from orexis.logs.study_design.repeated_subjects import check_subjects
+from orexis.logs.study_design.sessions import by_flag, by_visit, files_overlap, starts_flagged_by
+from orexis.logs.study_design.traits import covariate_of, group_of
+from orexis.logs.study_design.variables import Variable, variables_of
 from orexis.logs.symbols import Symbols, joined
 from orexis.logs.timeline import Mask
-from orexis.logs.traits import covariate_of, group_of
 from orexis.logs.values import holds, read_labels, read_values
-from orexis.logs.variables import Variable, variables_of
 
 Names = str | Sequence[str] | None
 # Codes for the action columns, each as CODE or COLUMN=CODE; or a mapping from a column to its codes.

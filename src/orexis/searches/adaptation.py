@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from orexis.agents.rewards.space import Reward
 from orexis.core.errors import InputError, whole_number
 from orexis.core.estimate import Estimate, stratified_mean
 from orexis.core.progress import Meter, Progress
 from orexis.core.result import Result, Summary, counted
-from orexis.engine.candidates import Candidates
-from orexis.engine.engine import Engine
-from orexis.engine.evaluation import MOST_LIFETIMES, Evaluation, assess
-from orexis.gradients.designing import differentiable, with_designer
-from orexis.rewards.space import Reward
 from orexis.searches.choosing import answered
+from orexis.searches.gradients.designing import differentiable, with_designer
 from orexis.searches.judge import engine_for, evenly
-from orexis.searches.methods import MOST_BUDGET
-from orexis.searches.race import halve
 from orexis.searches.run import Problem, Run
+from orexis.searches.strategies.methods import MOST_BUDGET
+from orexis.searches.strategies.race import halve
+from orexis.simulation.compiled.candidates import Candidates
+from orexis.simulation.compiled.engine import Engine
+from orexis.simulation.evaluation import MOST_LIFETIMES, Evaluation, assess
 from orexis.tasks.builtin import load_task
 from orexis.tasks.task import TaskLike
 

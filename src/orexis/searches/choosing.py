@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from orexis.core.estimate import mean_of
 from orexis.core.progress import Meter
-from orexis.engine.engine import Engine
 from orexis.searches.run import Asking, Points, Problem, Returned, Run, Strategy
 from orexis.searches.space import SearchSpace
+from orexis.simulation.compiled.engine import Engine
 
 _TRIALS, _LEAST_IN_A_TRIAL = 8, 4
 

@@ -7,18 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from orexis.core.progress import Meter, Progress
-from orexis.engine.candidates import Candidates
-from orexis.engine.engine import Engine
-from orexis.engine.evaluation import assess
-from orexis.engine.minds import parts_of, size_of
-from orexis.profiles.curve import curve_of
-from orexis.profiles.simulation import Simulation
-from orexis.profiles.solving import Solver
-from orexis.searches.explanation import explanation_of
+from orexis.measures.profiles.curve import curve_of
+from orexis.measures.profiles.simulation import Simulation
+from orexis.measures.profiles.solving import Solver
+from orexis.searches.explanation.explanation import explanation_of
 from orexis.searches.judge import Judge, engine_for, judged_on
 from orexis.searches.objectives import Lives, advantage, score
 from orexis.searches.result import Contender, Milestone, SearchResult
 from orexis.searches.sizes import explanation_allowance
+from orexis.simulation.compiled.candidates import Candidates
+from orexis.simulation.compiled.engine import Engine
+from orexis.simulation.compiled.minds import parts_of, size_of
+from orexis.simulation.evaluation import assess
 from orexis.worlds.world import Family
 
 _MOST_MILESTONES = 9

@@ -11,15 +11,15 @@ import numpy as np
 
 from orexis.core.errors import InputError
 from orexis.core.progress import Meter
-from orexis.engine.candidates import Candidates
-from orexis.engine.engine import Engine
-from orexis.gradients.designing import with_designer
 from orexis.searches.adaptation import paced
-from orexis.searches.auto import auto
 from orexis.searches.choosing import answered, choose, lived_by
-from orexis.searches.race import halve
+from orexis.searches.gradients.designing import with_designer
 from orexis.searches.run import Asking, Points, Problem, Run
 from orexis.searches.space import SearchSpace
+from orexis.searches.strategies.auto import auto
+from orexis.searches.strategies.race import halve
+from orexis.simulation.compiled.candidates import Candidates
+from orexis.simulation.compiled.engine import Engine
 
 _OPENING = 0.35  # of the budget, for finding the reward of fitness alone to start from
 _LEAST_BUDGET = 120

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from orexis.core.estimate import Estimate
 from orexis.core.progress import Meter
-from orexis.engine.candidates import Candidates
-from orexis.engine.engine import Engine
-from orexis.engine.lifetimes import SEARCH_LIFETIMES
 from orexis.searches.objectives import Lives, advantage, score
+from orexis.simulation.compiled.candidates import Candidates
+from orexis.simulation.compiled.engine import Engine
+from orexis.simulation.compiled.lifetimes import SEARCH_LIFETIMES
 from orexis.tasks.task import Task
 from orexis.worlds.world import Family
 

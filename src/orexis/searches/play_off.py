@@ -3,10 +3,10 @@
 import numpy as np
 
 from orexis.core.progress import Meter
-from orexis.engine.candidates import Candidates
-from orexis.engine.engine import Engine
 from orexis.searches.judge import PLAY_OFF_LIFETIMES, Judge
 from orexis.searches.objectives import Lives, advantage
+from orexis.simulation.compiled.candidates import Candidates
+from orexis.simulation.compiled.engine import Engine
 
 _FIRST_ROUND = 16  # lifetimes
 _FEWEST_TO_LOSE = 256  # in fewer, a winner whose fitness comes in rare lumps may not have shown any

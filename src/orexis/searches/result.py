@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from orexis.agents.agent import Agent
+from orexis.agents.tabular.agent import Agent
 from orexis.core.estimate import Estimate
 from orexis.core.result import Result, Summary, counted
-from orexis.engine.evaluation import Evaluation
-from orexis.profiles.curve import Curve
+from orexis.measures.profiles.curve import Curve
 from orexis.searches.adaptation import Adaptation
-from orexis.searches.explanation import Explanation
-from orexis.searches.simplest import Simplest
+from orexis.searches.explanation.explanation import Explanation
+from orexis.searches.explanation.simplest import Simplest
+from orexis.simulation.evaluation import Evaluation
 
 
 @dataclass(frozen=True)

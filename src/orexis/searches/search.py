@@ -12,23 +12,23 @@ from orexis.core.errors import InputError, whole_number
 from orexis.core.progress import Meter, Progress
 from orexis.core.store import open_store
 from orexis.core.workers import hired
-from orexis.engine.engine import Engine
-from orexis.engine.evaluation import MOST_LIFETIMES
-from orexis.engine.identity import described
-from orexis.gradients.designing import differentiable
-from orexis.outside.evaluation import check_compiled
 from orexis.searches.adaptation import LEAST_PACING, adapted_from
 from orexis.searches.choosing import choose, try_plain_rewards
 from orexis.searches.confirming import Choice, Stage, conclude
+from orexis.searches.explanation.unseen import split
 from orexis.searches.gradient import follow_gradient
+from orexis.searches.gradients.designing import differentiable
 from orexis.searches.judge import engine_for, evenly
-from orexis.searches.methods import MOST_BUDGET, STRATEGIES, check_budget, check_names, checked_candidates
 from orexis.searches.play_off import is_beaten
 from orexis.searches.result import SearchResult
 from orexis.searches.run import Problem
 from orexis.searches.sizes import default_budget, default_confirmation
 from orexis.searches.space import SearchSpace
-from orexis.searches.unseen import split
+from orexis.searches.strategies.methods import MOST_BUDGET, STRATEGIES, check_budget, check_names, checked_candidates
+from orexis.simulation.compiled.engine import Engine
+from orexis.simulation.compiled.identity import described
+from orexis.simulation.evaluation import MOST_LIFETIMES
+from orexis.simulation.outside.evaluation import check_compiled
 from orexis.tasks.builtin import load_any_task
 from orexis.tasks.outside_task import OutsideTask
 from orexis.tasks.task import TaskLike
@@ -78,7 +78,7 @@ def search(
     check_names(method, objective, (*STRATEGIES, "gradient"))
     candidates, task = checked_candidates(candidates), load_any_task(world, settings)
     if isinstance(task, OutsideTask):
-        from orexis.outside.search import check_usual, search_outside  # which loads Optuna
+        from orexis.searches.outside.search import check_usual, search_outside  # which loads Optuna
 
         check_usual(method=(method, "auto"), objective=(objective, "mean"), hold_out=(hold_out, 0))
         with hired(workers, executor, cluster, device) as hands:

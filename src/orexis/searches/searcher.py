@@ -12,9 +12,9 @@ from threadpoolctl import ThreadpoolController
 
 from orexis.core.errors import InputError, whole_number
 from orexis.core.ranges import Range
-from orexis.engine.lifetimes import keys
-from orexis.searches.methods import STRATEGIES, check_budget, check_names, checked_candidates
 from orexis.searches.run import Asking, Problem, Run
+from orexis.searches.strategies.methods import STRATEGIES, check_budget, check_names, checked_candidates
+from orexis.simulation.compiled.lifetimes import keys
 
 _MOST_WORLDS = 10**5
 

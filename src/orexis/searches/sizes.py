@@ -1,6 +1,6 @@
 """How much a search spends by default. It follows the size of the space and the cost of a life, never a clock."""
 
-from orexis.searches.race import LIFETIMES_PER_CANDIDATE
+from orexis.searches.strategies.race import LIFETIMES_PER_CANDIDATE
 
 # In steps of Q-learning, of which one core takes about 150 million a second.
 _CHOOSING, _CONFIRMING = 1.2e9, 4e8

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from orexis.engine.candidates import Candidates
-from orexis.engine.engine import Engine
+from orexis.simulation.compiled.candidates import Candidates
+from orexis.simulation.compiled.engine import Engine
 from orexis.tasks.task import Task
 
 _PRINTED = 4  # significant figures, so that the candidate a user copies from a report is the one that was confirmed

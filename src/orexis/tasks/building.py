@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 
-from orexis.agents.agent import Agent
-from orexis.agents.kinds import as_kind
-from orexis.agents.q_learning import QLearning
+from orexis.agents.tabular.agent import Agent
+from orexis.agents.tabular.kinds import as_kind
+from orexis.agents.tabular.q_learning import QLearning
 from orexis.core.errors import InputError, whole_number
-from orexis.specs.keys import under
 from orexis.tasks.spaces import Features, space_of, with_names
+from orexis.tasks.specs.keys import under
 from orexis.tasks.task import Task
 from orexis.worlds.mistakes import shown
 from orexis.worlds.world import MOST_STEPS, Family, Life, World

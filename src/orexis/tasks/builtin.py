@@ -9,20 +9,20 @@ from typing import Any
 
 import gymnasium
 
-from orexis.agents.agent import Agent
-from orexis.agents.kinds import as_kind
+from orexis.agents.rewards.space import RewardSpace
+from orexis.agents.tabular.agent import Agent
+from orexis.agents.tabular.kinds import as_kind
 from orexis.core.errors import InputError, unknown
 from orexis.core.settings import by_section
-from orexis.environments.source import is_gym_id
-from orexis.rewards.space import RewardSpace
-from orexis.specs.keys import under
 from orexis.tasks.catalogue import BUILT_IN
 from orexis.tasks.gym_tasks import changed_outside, load_gym
 from orexis.tasks.outside_task import OutsideTask
 from orexis.tasks.python_files import run_python
 from orexis.tasks.spaces import Features, with_features, with_names
 from orexis.tasks.spec_files import read_spec
+from orexis.tasks.specs.keys import under
 from orexis.tasks.task import Origin, Task, TaskLike
+from orexis.worlds.environments.source import is_gym_id
 from orexis.worlds.world import World
 
 # The settings of rewards that need no spec.

@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations_with_replacement
 
-from orexis.agents.agent import Agent
-from orexis.agents.planner import Planner
-from orexis.agents.q_learning import QLearning
-from orexis.rewards.features import Feature, Table
-from orexis.rewards.space import RewardSpace
-from orexis.rewards.trackers import Recency
-from orexis.worlds import boxes
-from orexis.worlds.bandit import Bandit
-from orexis.worlds.foraging import Foraging
-from orexis.worlds.hungry_thirsty import HungryThirsty
-from orexis.worlds.options import WorldOptions
+from orexis.agents.rewards.features import Feature, Table
+from orexis.agents.rewards.space import RewardSpace
+from orexis.agents.rewards.trackers import Recency
+from orexis.agents.tabular.agent import Agent
+from orexis.agents.tabular.planner import Planner
+from orexis.agents.tabular.q_learning import QLearning
+from orexis.worlds.builtin import boxes
+from orexis.worlds.builtin.bandit import Bandit
+from orexis.worlds.builtin.foraging import Foraging
+from orexis.worlds.builtin.hungry_thirsty import HungryThirsty
+from orexis.worlds.builtin.options import WorldOptions
 
 _PAYOFFS = ("no payoff", "a payoff")
 _BANDIT_REWARDS = RewardSpace(

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from orexis.agents.agent import Agent
-from orexis.agents.kinds import KINDS, as_kind
+from orexis.agents.tabular.agent import Agent
+from orexis.agents.tabular.kinds import KINDS, as_kind
 from orexis.tasks.task import Task
 
 

@@ -6,14 +6,23 @@ from contextlib import closing
 from dataclasses import replace
 from numbers import Real
 
-from orexis.agents.agent import Agent
-from orexis.agents.kinds import KINDS as COMPILED_KINDS
+from orexis.agents.outside.learner import KINDS, Learner, learner_of, own_steps, takes_steps
+from orexis.agents.outside.tiles import TileCoder
+from orexis.agents.rewards.features import Fitness, FixedFeature
+from orexis.agents.rewards.space import LARGEST_WEIGHT
+from orexis.agents.rewards.trackers import Novelty, Tracker
+from orexis.agents.tabular.agent import Agent
+from orexis.agents.tabular.kinds import KINDS as COMPILED_KINDS
 from orexis.core.errors import InputError, unknown, whole_number
 from orexis.core.settings import by_section
-from orexis.environments.copies import fresh
-from orexis.environments.source import EnvLike, Source, check_reads_no_environment, time_limit
-from orexis.environments.tables import NotTabledError, TermFeature, check_time_limit, table_world
-from orexis.environments.terms import (
+from orexis.tasks.building import USUAL_STEPS, make_task
+from orexis.tasks.gym_tables import NotTabledError, TermFeature, check_time_limit, table_world
+from orexis.tasks.outside_task import OutsideTask
+from orexis.tasks.spaces import with_names
+from orexis.tasks.task import Task
+from orexis.worlds.environments.copies import fresh
+from orexis.worlds.environments.source import EnvLike, Source, check_reads_no_environment, time_limit
+from orexis.worlds.environments.terms import (
     NATIVE,
     GivenTerms,
     Term,
@@ -25,15 +34,6 @@ from orexis.environments.terms import (
     usual_terms,
     value_of,
 )
-from orexis.learners.learner import KINDS, Learner, learner_of, own_steps, takes_steps
-from orexis.learners.tiles import TileCoder
-from orexis.rewards.features import Fitness, FixedFeature
-from orexis.rewards.space import LARGEST_WEIGHT
-from orexis.rewards.trackers import Novelty, Tracker
-from orexis.tasks.building import USUAL_STEPS, make_task
-from orexis.tasks.outside_task import OutsideTask
-from orexis.tasks.spaces import with_names
-from orexis.tasks.task import Task
 from orexis.worlds.world import MOST_STEPS, World
 
 USUAL_TEST_EPISODES = 10

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from orexis.agents.outside.learner import Learner, described
 from orexis.core.errors import some
-from orexis.environments.source import Source
-from orexis.environments.terms import Term
-from orexis.environments.wrapper import RewardWrapper
-from orexis.learners.learner import Learner, described
+from orexis.worlds.environments.source import Source
+from orexis.worlds.environments.terms import Term
+from orexis.worlds.environments.wrapper import RewardWrapper
 
 Weights = tuple[float, ...]
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from orexis.agents.rewards.features import EachStep, Fitness
+from orexis.agents.rewards.space import RewardSpace
+from orexis.agents.rewards.trackers import Novelty
 from orexis.core.errors import InputError
-from orexis.rewards.features import EachStep, Fitness
-from orexis.rewards.space import RewardSpace
-from orexis.rewards.trackers import Novelty
-from orexis.specs.features import AnyFeature, features_of
-from orexis.specs.keys import under
+from orexis.tasks.specs.features import AnyFeature, features_of
+from orexis.tasks.specs.keys import under
 from orexis.worlds.world import Family
 
 # Each is a feature, or is described as in a spec.

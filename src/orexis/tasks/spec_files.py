@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from orexis.agents.kinds import as_kind
-from orexis.agents.q_learning import QLearning
-from orexis.specs.document import Document
-from orexis.specs.keys import under
-from orexis.specs.layouts import layouts_of
-from orexis.specs.schema import Spec
-from orexis.specs.worlds import worlds_of
+from orexis.agents.tabular.kinds import as_kind
+from orexis.agents.tabular.q_learning import QLearning
 from orexis.tasks.building import make_task
 from orexis.tasks.spaces import with_features, with_names
+from orexis.tasks.specs.document import Document
+from orexis.tasks.specs.keys import under
+from orexis.tasks.specs.layouts import layouts_of
+from orexis.tasks.specs.schema import Spec
+from orexis.tasks.specs.worlds import worlds_of
 from orexis.tasks.task import Task
 from orexis.worlds.world import World
 

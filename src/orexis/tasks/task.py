@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from orexis.agents.agent import Agent
+from orexis.agents.rewards.features import Steps
+from orexis.agents.rewards.space import RewardSpace
+from orexis.agents.tabular.agent import Agent
 from orexis.core.errors import some
 from orexis.core.numbering import number_rows
 from orexis.core.ranges import Range
 from orexis.core.result import counted
-from orexis.rewards.features import Steps
-from orexis.rewards.space import RewardSpace
 from orexis.tasks.outside_task import OutsideTask
 from orexis.worlds.world import Family, Phase, Sizes, World
 

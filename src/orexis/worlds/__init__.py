@@ -1,1 +1,1 @@
-"""Worlds as data, and the builders that make them."""
+"""What an agent lives in: worlds as tables, the built-in ones, their channels, and Gymnasium environments."""

@@ -1,0 +1,1 @@
+"""Tabular learners, as small functions over array state."""

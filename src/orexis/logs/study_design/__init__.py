@@ -1,0 +1,1 @@
+"""How a study was laid out: its sessions, conditions, groups and covariates."""

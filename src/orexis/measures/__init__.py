@@ -1,0 +1,1 @@
+"""Plasticity and empowerment: from known rules, from logs, and as potentials."""

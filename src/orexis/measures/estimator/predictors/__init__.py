@@ -1,0 +1,1 @@
+"""The families of predictors, their features, and their average."""

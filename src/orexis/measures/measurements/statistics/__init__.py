@@ -1,0 +1,1 @@
+"""Tests, regressions and reliability, with the subject as the unit."""

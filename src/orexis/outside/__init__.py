@@ -1,1 +1,0 @@
-"""Lives out the lifetimes of outside learners, each in a process that may fail, and searches on few of them."""

@@ -1,0 +1,1 @@
+"""Why a search's winner wins, and where it doesn't."""

@@ -1,0 +1,1 @@
+"""A search on few lives, for learners whose lives are costly and may fail."""

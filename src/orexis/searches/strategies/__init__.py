@@ -1,0 +1,1 @@
+"""Ways to spend a budget of lifetimes on finding the best reward."""

@@ -1,0 +1,1 @@
+"""Lives out lifetimes: `evaluate`, `record`, `play` and `check`."""

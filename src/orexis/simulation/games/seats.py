@@ -1,0 +1,104 @@
+"""A learner in a game: its task, and all that the kernel reads and writes for it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from orexis.agents.rewards.space import Reward
+from orexis.agents.rewards.trackers import Tracker
+from orexis.agents.tabular.agent import Agent
+from orexis.simulation.compiled.checking import check_rules
+from orexis.simulation.compiled.minds import Birth, Part, as_words, birth_in, layout_of, parts_of
+from orexis.simulation.games.game import Game
+from orexis.simulation.games.policies import Player
+from orexis.tasks.building import make_task
+from orexis.tasks.spaces import Features
+from orexis.tasks.task import Task
+from orexis.worlds.world import Phase, World
+
+
+class Kind(NamedTuple):
+    """All that a learner's compiled code depends on. `layout` describes the records of its memory and settings."""
+
+    agent: type[Agent]
+    trackers: tuple[type[Tracker], ...]
+    layout: str
+
+
+class Brief(NamedTuple):
+    """What is the same in every life."""
+
+    place: np.uint64
+    actions: np.uint64
+    settings: Any  # one record
+    seen: Any  # by state
+    rewards: Any  # by outcome, the part that is fixed
+    weights: Any  # of the trackers, in one row
+    birth: Birth
+
+
+class Mind(NamedTuple):
+    """A brief, with room for one life at a time."""
+
+    brief: Brief
+    memory: Any
+    tracked: Any
+    words: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Seat:
+    task: Task
+    reward: tuple[float, ...]
+    brief: Brief
+    parts: list[Part]
+
+    @classmethod
+    def of(cls, game: Game, player: Player, agent: Agent | str, features: Features | None, reward: Reward) -> Self:
+        world, orders = _among_random_players(game, player)
+        is_plain = features is None and isinstance(reward, str) and reward == "fitness"
+        task = make_task(world, agent=agent, features=["fitness"] if is_plain else features)
+        weights = task.space.weights(reward)
+        check_rules(task)
+        rewards = []
+        for phase, order in zip(world.phases, orders, strict=True):
+            vectors, index = task.space.values([task.steps(world, phase)])
+            rewards.append((vectors @ weights)[index[order.argsort()]])
+        untried, views = birth_in(task, world)
+        brief = Brief(
+            np.uint64(player.place),
+            np.uint64(len(player.actions)),
+            task.agent.records(1),
+            task.seen[world].astype(np.uint64),
+            np.concatenate(rewards),
+            np.array([weights[task.space.is_tracked]]),
+            Birth(untried @ weights, views),
+        )
+        return cls(task, tuple(weights.tolist()), brief, parts_of(task))
+
+    @property
+    def kind(self) -> Kind:
+        layout = layout_of(self.task, self.parts)
+        return Kind(type(self.task.agent), tuple(map(type, self.task.space.trackers)), layout)
+
+    def mind(self) -> Mind:
+        memory, *tracked = (np.empty((1, *shape), dtype) for shape, dtype in self.parts)
+        return Mind(self.brief, memory, tuple(tracked), as_words([memory, *tracked]))
+
+
+def _among_random_players(game: Game, player: Player) -> tuple[World, list[Any]]:
+    """A world with all that could happen to `player`. By phase, the order in which it lists the game's outcomes."""
+    joint, width, phases, orders = game.joint, len(player.actions), [], []
+    for phase in joint.phases:
+        rows = phase.row // len(joint.actions) * width + game.action_in(phase.row, player)
+        orders.append(order := rows.argsort(kind="stable"))
+        offsets = np.append(0, np.bincount(rows).cumsum())
+        probability = phase.probability[order] * width / math.prod(game.shape)
+        fitness = game.payoffs[phase.fitness[order].astype(np.int64), player.place]
+        phases.append(Phase(phase.first_step, offsets, probability, phase.next_state[order], fitness))
+    view = player.actions, player.percepts, player.observation
+    return World(
+        f"{game.name}, for {player.name}", *view, joint.start, joint.terminal, (*phases,), joint.states
+    ), orders

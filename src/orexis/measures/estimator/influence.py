@@ -23,6 +23,7 @@ from orexis.measures.estimator.traits import share_of_traits
 # What was done, for a methods paragraph.
 REVERSED, FORWARD_ONLY, OVERRULED, PREFERRED = "reversed", "forward only", "overruled", "preferred"
 CAPPED, INVERTED, SHUFFLED, SCHEDULED, NETWORKS = "capped", "inverted", "shuffled", "scheduled", "networks"
+OUT_OF_STEP = "out of step"
 
 _UNSEEN_SCHEDULE = 0.5  # what the others' steps are taken to miss of a schedule, as a share of what they show
 _MOST_DOUBTED = 0.2  # of a forward reading that is surely real, because the reverse one is lower
@@ -77,6 +78,10 @@ class Influence(NamedTuple):
         best = gain.towards(self.best, share)
         least = gain._replace(excess=gain.excess + unseen * timeline.sizes / len(timeline.scored))
         return self._replace(best=best)._spanning(least).noting(SCHEDULED)
+
+    def out_of_step(self) -> "Influence":
+        """The others' steps then show little of the schedule, and the whole gain may come from the rest of it."""
+        return self._replace(least=self.least.times(0)).noting(OUT_OF_STEP)
 
     def checked_in_reverse(self, reverse: Gain, returned: Gain, source: Side, may_overrule: bool) -> "Influence":
         """`reverse` is how far the target's future tells each step of the source, beyond both streams' past.

@@ -43,6 +43,7 @@ class Pool:
     cues: Side | None
     simultaneous: bool
     blocks: Codes | None  # by row, of a schedule that is shared
+    is_out_of_step: bool  # with that
 
     @classmethod
     def of(cls, log: Log, rows: Indices, among: Mask | None, simultaneous: bool, schedule: Schedule | None) -> "Pool":
@@ -77,6 +78,7 @@ class Pool:
             None if log.cue is None else side(log.cue, True, None),
             simultaneous,
             None if schedule is None else schedule.block[rows],
+            schedule is not None and schedule.is_out_of_step,
         )
 
     @property

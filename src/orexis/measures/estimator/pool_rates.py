@@ -110,6 +110,7 @@ class _Fits:
             found = found.given_schedule(
                 own.gain(past - 1, past), yoked.gain(past - 1, past), self._from_schedule, did.timeline
             )
+            found = found.out_of_step() if self._pool.is_out_of_step else found
         unit = saw.timeline.unit
         if not self._checks_plasticity:
             found = found.unchecked(self._actions.from_own_past).noting(FORWARD_ONLY)
@@ -141,6 +142,7 @@ class _Fits:
             from_schedule = self._outcomes.loss(1) - own.loss(1)
             gain = own.gain(0, 1).plus(self._to_cues)
             found = found.given_schedule(gain, yoked.gain(0, 1), from_schedule, saw.timeline)
+            found = found.out_of_step() if pool.is_out_of_step else found
         reverse = self._actions.reverse_gain(past, pool.schedule_level + 1, saw.timeline.sizes)
         checked = found.checked_in_reverse(reverse, self._to_actions, did, may_overrule=True)
         ceiling = ceiling_from(self._actions.entropy(past), did)

@@ -10,6 +10,7 @@ from orexis.core.threads import share
 from orexis.logs.log import Log
 from orexis.logs.stream import Stream
 from orexis.logs.symbols import GAP
+from orexis.measures.estimator.missing_rows import are_out_of_step
 from orexis.measures.estimator.roles import role_of
 from orexis.measures.estimator.schedule_forecasts import (
     BLOCKS,
@@ -44,6 +45,7 @@ class Schedule(NamedTuple):
     block: Codes  # of places, by row of the log
     actions: Shared
     observations: Shared
+    is_out_of_step: bool  # whether missing rows shift some sessions against it
 
 
 class _Layout(NamedTuple):
@@ -93,7 +95,8 @@ def _schedule(log: Log, rows: Indices, layout: _Layout, streams: list[Rows], for
         yoked = np.arange(log.rows)
         yoked[placed] = rows[layout.rows_of(most_alike(table))]
         shared.append(Shared(expected, yoked))
-    return Schedule(block, *shared)
+    session, step = log.opens(rows).cumsum() - 1, log.step[rows].astype(np.int64)
+    return Schedule(block, shared[0], shared[1], are_out_of_step(np.vstack(streams), session, step))
 
 
 def _layouts(log: Log, rows: Indices) -> Iterator[_Layout]:

@@ -10,6 +10,7 @@ from orexis.measures.estimator.influence import (
     FORWARD_ONLY,
     INVERTED,
     NETWORKS,
+    OUT_OF_STEP,
     OVERRULED,
     PREFERRED,
     REVERSED,
@@ -46,6 +47,7 @@ _CHECKS = {
         "same trial, and had to be found that way too. What the source of the most similar other subject or session "
         "gained in their place was taken off, as a yoked control."
     ),
+    OUT_OF_STEP: "Missing rows had put the sessions out of step with that schedule, so those lower limits were 0.",
 }
 
 

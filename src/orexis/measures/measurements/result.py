@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from orexis.core.errors import unknown
 from orexis.core.result import Result, Summary, counted
 from orexis.logs.log import dropped_in_words
-from orexis.measures.estimator.influence import SCHEDULED
+from orexis.measures.estimator.influence import OUT_OF_STEP, SCHEDULED
 from orexis.measures.estimator.pool_rates import CUE_PARTS, MEASURES
 from orexis.measures.measurements.entries import Group, Span, Subject
 from orexis.measures.measurements.estimators import Estimator
@@ -218,7 +218,12 @@ class Measurement(Result, Rates):
                 "The control is above zero, so part of these rates may come from something that all the subjects or "
                 "sessions share, such as one sequence of outcomes, and not from influence."
             )
-        if SCHEDULED in self.checks:
+        if OUT_OF_STEP in self.checks:
+            yield (
+                "The actions follow a schedule that subjects or sessions share, but missing rows put them out of step, "
+                "so influence can't be told from the schedule. Give a column of trial numbers as the order."
+            )
+        elif SCHEDULED in self.checks:
             yield (
                 "The actions follow a schedule that subjects or sessions share, by some way other than what was seen. "
                 "The rates allow for that."

@@ -109,8 +109,8 @@ class RateTable:
         return np.array([rate.best.variance for rate in self._found.rates[name]])
 
     def shortfalls(self, name: str) -> NDArray[np.float64]:
-        """By subject, how far a rate may read low for want of data."""
-        return np.minimum([rate.best.common_shortfall for rate in self._found.rates[name]], self._limit)
+        """By subject, how far a rate may read low for want of data. A limit of 0 comes from a single label."""
+        return np.minimum([rate.best.common_shortfall for rate in self._found.rates[name]], self._limit or 1)
 
     def by_row(self, name: str) -> Floats | None:
         """The bits gained on each row of the log, with NaN where it isn't scored. A classical estimator has none."""

@@ -18,6 +18,7 @@ from orexis.measures.estimator.predictors.history_features import Past
 from orexis.measures.estimator.predictors.noise import Noise, has_heavy_tails, robust_errors
 from orexis.measures.estimator.predictors.own_slopes import with_own_slopes
 from orexis.measures.estimator.predictors.questions import Question
+from orexis.measures.estimator.predictors.switching import switching_regressions
 from orexis.measures.estimator.series import BINS, MOST_LEVELS, Codes, Floats, mid_ranks, quantiles
 from orexis.measures.estimator.standard_scores import Rows, StandardScores
 from orexis.measures.estimator.tape import Fit, Tape, Timeline, repetition
@@ -68,6 +69,8 @@ def fit_gaussians(tape: Tape) -> list[list[Fit]]:
     if len(timeline.sizes) > 1 and np.median(timeline.sizes) < _FEWEST_STEPS_ALONE:
         # With no history on offer, running means can't stand in for each unit's own level, which they learn too late.
         pooled += _regress(*_latest_only(tape), scales, _units(timeline), repeats)
+    if not tape.is_wide:
+        pooled += _switching(tape, rows, ends, scales[-1], repeats)
     families = [
         [Fit(timeline.totals(gains) - cost * timeline.sizes / len(asked), gains) for cost, gains in each]
         for each in pooled
@@ -83,6 +86,36 @@ def fit_gaussians(tape: Tape) -> list[list[Fit]]:
                         evidence[i, level, unit], gains[i, level, steps] = found.sum() - cost, found
         families += [list(map(Fit, *pair)) for pair in zip(evidence, gains, strict=True)]
     return families
+
+
+def _switching(
+    tape: Tape, rows: StandardScores, ends: Sequence[int], scale: _Scale, repeats: float
+) -> list[list[tuple[float, Floats]]]:
+    """A family with two regressions at each level that is the better for it, if any is.
+
+    They read what one regression takes, and each source's latest step, whose two slopes may cancel in one.
+    """
+    count, (latest, latest_ends) = len(scale.amount), _latest_only(tape)
+    price = _price(ends[-1], count, repeats)
+    taken, sizes, errors = _least_squares(rows, scale.amount, ends, price)
+    used, sources = np.hstack(list(rows.pieces(taken))), np.hstack(list(latest.pieces(slice(None))))
+    features = [np.vstack([used[:size], sources[:end]]) for size, end in zip(sizes, latest_ends, strict=True)]
+    if not any(found := switching_regressions(features, scale.amount, errors)):
+        return []
+    family = []
+    for each, size, level_features, left in zip(found, sizes, features, errors, strict=True):
+        if each is None:
+            family.append((price * size + 2, _gains(scale, left, np.ones(count), Noise.of(left))))
+        else:
+            further_weights = 2 * len(level_features) - size + 3
+            gains = _against_frequencies(scale, each.chance_between(scale.low, scale.high))
+            family.append((price * size + 2 + repeats * further_weights * math.log(count) / 2, gains))
+    return [family]
+
+
+def _price(features: int, steps: int, repeats: float) -> float:
+    """What the evidence charges for a feature: for choosing it, and for fitting its weight."""
+    return repeats * (math.log(features) + math.log(steps) / 2)
 
 
 def _teacher(tape: Tape) -> int:
@@ -149,7 +182,7 @@ def _regress(
     below a `teacher` may use what they can learn of its forecast instead.
     """
     count = len(scales[0].amount)
-    price = repeats * (math.log(ends[-1]) + math.log(count) / 2)
+    price = _price(ends[-1], count, repeats)
     for scale in scales:
         taken, sizes, by_level = _least_squares(rows, scale.amount, ends, price)
         for level in range(teacher):

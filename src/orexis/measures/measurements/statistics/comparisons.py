@@ -1,6 +1,6 @@
 """One test of one measure, with the subject as the unit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from orexis.core.estimate import Estimate
@@ -35,6 +35,7 @@ class Comparison:
     paired: bool = False  # whether it compares conditions within subjects
     left_out: int = 0  # subjects in the mean who lack a condition or a value that this test needs
     widened_for: tuple[str, ...] = ()
+    _blur: tuple[float, float] = field(default=(0.0, 0.0), repr=False, compare=False)  # kept for `no_surer_than`
 
     @property
     def label(self) -> str:
@@ -61,7 +62,7 @@ class Comparison:
     def blurred(self, below: float, above: float) -> "Comparison":
         """Rates too weak to find all read about 0. Their agreement is no sign that they are closer than that."""
         if self.estimate is None or not self.estimate.low <= 0 <= self.estimate.high:
-            return self
+            return replace(self, _blur=(below, above))
         if (wider := self.estimate.reaching(below, above)) == self.estimate:
             return self
         return replace(self, estimate=wider, widened_for=(*self.widened_for, WEAK_RATES))
@@ -74,7 +75,8 @@ class Comparison:
         if estimate:  # as far to the other side of 0 as it reaches on its own
             reach = max(-estimate.low, estimate.high)
             estimate = Estimate(estimate.value, -reach, reach)
-        return replace(self, estimate=estimate, p_value=p_of_any_rate, widened_for=(*self.widened_for, NO_RATE_FOUND))
+        widened_for = (*self.widened_for, NO_RATE_FOUND)
+        return replace(self, estimate=estimate, p_value=p_of_any_rate, widened_for=widened_for).blurred(*self._blur)
 
     def to_dict(self) -> dict[str, Any]:
         return {

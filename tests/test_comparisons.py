@@ -126,3 +126,17 @@ def test_a_difference_is_not_significant_in_a_rate_that_is_nowhere_found(sign):
     doubted = test.no_surer_than(0.6)
     assert doubted.p_value == 0.6
     assert (doubted.estimate.low, doubted.estimate.high) == pytest.approx((-0.003, 0.003))
+
+
+def test_a_difference_between_rates_that_were_not_found_still_allows_for_weak_ones():
+    tiny = Comparison("plasticity", "difference", ("a", "b"), 20, orexis.Estimate(0.0005, 0.0002, 0.0008), 0.01)
+    doubted = tiny.blurred(0.011, 0.011).no_surer_than(0.6)
+    assert doubted.estimate.low < -0.01 < 0.01 < doubted.estimate.high
+    assert doubted.widened_for == ("no rate found", "weak rates")
+
+
+def test_groups_whose_outcome_never_varies_are_not_shown_to_be_alike():
+    who = np.arange(1_200) // 120
+    table = {"a": np.random.default_rng(0).integers(2, size=1_200), "o": np.ones(1_200), "id": who, "group": who % 2}
+    found = orexis.measure(table, "a", "o", subject="id", group="group", control=False)
+    assert min(each.estimate.high for each in found.comparisons) > 0.01

@@ -6,7 +6,7 @@ import pytest
 from comparison_levels import DESIGNS, table_of
 from designs import DEVELOPMENT, schedules
 from sample_logs import learners
-from scipy.stats import entropy
+from scipy.stats import entropy, norm
 from test_measure import COPY, assert_near, measure, noisy_copy
 
 import orexis
@@ -240,3 +240,57 @@ def test_blocks_add_what_a_two_way_sandwich_adds():
     errors -= errors.groupby(subject).transform("mean")
     by_block, by_cell = ((errors.groupby(by).sum() ** 2).sum() for by in (block, [subject, block]))
     assert variance_between_blocks(gains, subject, block) == pytest.approx(((by_block - by_cell) * 12 / 11, 11))
+
+
+def switching_channel_bits(failing, noise, when_failed):
+    """I(x; y) by quadrature, for a normal x and y = x + noise, which is replaced by `when_failed(x, y)` at times."""
+    x, y = np.linspace(-5, 5, 401)[:, None], np.linspace(-8, 8, 1601)
+    given = (1 - failing) * norm.pdf(y, x, noise) + failing * when_failed(x, y)
+    weights = norm.pdf(x[:, 0]) / norm.pdf(x[:, 0]).sum()
+    return entropy(weights @ given, base=2) - weights @ entropy(given, base=2, axis=1)
+
+
+@pytest.mark.parametrize(
+    ("failing", "slope", "spread"),
+    [(0.3, 0, 0.2), (0.5, -1, 0.2), (0.3, 0, 1.0)],
+    ids=["a motor that does nothing", "a motor of random sign", "a guess"],
+)
+@pytest.mark.parametrize("steps", [1_500, 6_000])
+def test_an_amount_with_two_modes_is_read_in_full(failing, slope, spread, steps):
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=steps)
+    o = np.where(rng.random(steps) < failing, rng.normal(slope * a, spread), rng.normal(a, 0.2))
+    found = measure(a, o)
+    assert_near(
+        found.empowerment, switching_channel_bits(failing, 0.2, lambda x, y: norm.pdf(y, slope * x, spread)), 0.1
+    )
+    assert_near(found.plasticity, 0, 0.01)
+
+
+def shared_items(seed, missed, stops_early=False):
+    """Twenty people meet two lists of items, which drive both their choice and its outcome. Both rates are 0."""
+    rng = np.random.default_rng(seed)
+    person, day, trial = np.indices((20, 2, 120))
+    item = rng.integers(2, size=(2, 120))[(person + day) % 2, trial]
+    choice, outcome = (item ^ (rng.random(item.shape) < noise) for noise in (0.2, 0.15))
+    is_logged = (rng.random(item.shape) >= missed) & (trial < 120 - stops_early * rng.integers(20, size=(20, 2, 1)))
+    columns = {"person": person, "day": day, "trial": trial, "choice": choice, "outcome": outcome}
+    return {name: values[is_logged] for name, values in columns.items()}
+
+
+ITEM_ROLES = {"action": "choice", "observation": "outcome", "subject": "person", "session": "day"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_missing_rows_that_put_a_shared_list_out_of_step_give_no_finding_and_are_named(seed):
+    found = measured(shared_items(seed, missed=0.04), ITEM_ROLES)
+    assert found.empowerment.low == 0
+    assert "Give a column of trial numbers" in str(found)
+    assert "out of step" in methods_of(found)
+
+
+@pytest.mark.parametrize(("missed", "order"), [(0.04, "trial"), (0, None)])
+def test_numbered_trials_and_early_stops_keep_a_shared_list_in_step(missed, order):
+    found = measured(shared_items(0, missed, stops_early=True), ITEM_ROLES | {"order": order})
+    assert_near(found.empowerment, 0, 0.03)
+    assert "out of step" not in str(found)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from orexis.simulation.compiled.minds import birth_in, parts_of
-from orexis.simulation.compiled.rules import designer_of, learner_of
+from orexis.simulation.compiled.learner_states import StateLayout, birth_in
+from orexis.simulation.compiled.rules import Experience, Oversight, designer_of, rules_of
 
 
 class Life:
@@ -13,17 +13,18 @@ class Life:
         self.steps, self.seen = task.steps(self.world, self.world.phases[0]), task.seen[self.world]
         vectors, index = task.space.values([self.steps])
         self.features, self.columns = vectors[index], np.flatnonzero(task.space.is_tracked)
-        memory, *self.tracked = (np.zeros((1, *shape), dtype) for shape, dtype in parts_of(task))
-        self.memory, self.tracker_weights = memory[0], self.weights[None, self.columns]
+        self.states = StateLayout.of(task).allocate(1)
+        self.states.weights[0] = self.weights[self.columns]
+        self.memory, self.tracked = self.states.memory[0], self.states.tracked
         kinds = type(task.agent), tuple(type(each) for each in task.space.trackers)
-        self.learner, self.designer, birth = learner_of(*kinds), designer_of(*kinds), birth_in(task, self.world)
+        self.learner, self.designer, birth = rules_of(*kinds), designer_of(*kinds), birth_in(task, self.world)
         self.designer.adopt(self.memory, self.weights, birth.untried)
         with np.errstate(over="ignore"):
-            self.learner.begin(*self._mind, birth._replace(untried=birth.untried @ self.weights), np.uint64(0))
+            self.learner.begin(*self._whose, birth._replace(untried=birth.untried @ self.weights), np.uint64(0))
 
     @property
-    def _mind(self):
-        return self.agent, self.memory, self.tracked, self.tracker_weights, 0
+    def _whose(self):
+        return self.agent, self.states, 0
 
     def chances(self, o):
         out = np.zeros(len(self.world.actions))
@@ -40,9 +41,9 @@ class Life:
         """Gives the reward."""
         self.t += 1
         o, a, fitness, discount, o_t = self.describe(taken)
-        step = self.t, o, a, self.features[taken] @ self.weights, discount, o_t
-        fixed = self.designer.oversee(*self._mind, step, (self.features[taken], self.columns, fitness))
-        return self.learner.learn(*self._mind, (*step[:3], fixed, *step[4:]))
+        step = Experience(self.t, o, a, self.features[taken] @ self.weights, discount, o_t)
+        fixed = self.designer.oversee(*self._whose, step, Oversight(self.features[taken], self.columns, fitness))
+        return self.learner.learn(*self._whose, step._replace(fixed_reward=fixed))
 
     def wander(self, count, seed=0, at_random=0.0):
         """Yields each transition before it is taken."""

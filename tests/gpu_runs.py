@@ -12,7 +12,7 @@ from orexis.core.workers import Workers
 from orexis.simulation.compiled import gpu
 from orexis.simulation.compiled.candidates import Candidates
 from orexis.simulation.compiled.engine import Engine
-from orexis.simulation.compiled.kit import Kit, Order, no_jobs
+from orexis.simulation.compiled.packed_task import PackedTask, Wanted, no_jobs
 from orexis.simulation.compiled.tables import pack
 
 SPEC = Path(__file__).parents[1] / "examples" / "booth2023.toml"
@@ -43,10 +43,10 @@ def compile_to_ptx():
     # A function that a kernel calls is typed for the current device, and there is none.
     cuda.dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=(9, 0))
     for task in TASKS:
-        kit, jobs = Kit.of(task, pack(task)), no_jobs(task)
-        order = Order(Engine(task)._plan([1]))
-        given = kit.tables, order.plan, jobs, order.blank(1), kit.room(1), np.zeros(1, bool)
-        code = gpu.device_code(kit.recipe, jobs.settings.dtype)
+        packed, jobs = PackedTask.of(task, pack(task)), no_jobs(task)
+        wanted = Wanted(Engine(task)._plan([1]))
+        given = packed.tables, wanted.plan, jobs, wanted.blank(1), packed.workspace(1), np.zeros(1, bool)
+        code = gpu.device_code(packed.kernel_type, jobs.settings.dtype)
         print(cuda.compile_ptx(code, tuple(map(numba.typeof, given)), cc=(9, 0))[0])
 
 

@@ -56,7 +56,7 @@ def test_tables_travel_once():
         kits = calls = 0
 
         def submit(self, function, *arguments):
-            self.calls, self.kits = self.calls + 1, self.kits + any(isinstance(x, engine.Kit) for x in arguments)
+            self.calls, self.kits = self.calls + 1, self.kits + any(isinstance(x, engine.PackedTask) for x in arguments)
             return super().submit(function, *arguments)
 
     with Counting(1) as pool:

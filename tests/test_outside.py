@@ -22,7 +22,7 @@ from typer.testing import CliRunner
 import orexis
 from orexis import InputError
 from orexis.app.cli.main import app
-from orexis.simulation.outside import crew
+from orexis.simulation.outside import watched_workers
 from orexis.simulation.outside.life import Outcome, seed_of
 
 TESTS = Path(__file__).parent
@@ -83,7 +83,7 @@ def test_each_kind_of_fault_costs_its_own_life_alone():
 
 
 def test_a_hang_is_stopped_by_default_once_a_neighbour_has_finished(monkeypatch):
-    monkeypatch.setattr(crew, "_LEAST_SECONDS", 0.5)
+    monkeypatch.setattr(watched_workers, "_LEAST_SECONDS", 0.5)
     task = knob_task(partial(knob.faulty, [None] * 8 + [seed_of(0, 0, is_fresh=True)]))
     assert "stopped after" in orexis.evaluate(task, lifetimes=3, workers=2).failures[0]["error"]
 

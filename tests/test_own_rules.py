@@ -67,7 +67,7 @@ def test_a_mistake_late_in_a_life_is_an_error_and_not_a_crash(task, words):
 
 
 def test_a_tracker_is_checked_without_planning_in_python(monkeypatch):
-    monkeypatch.setattr("orexis.simulation.compiled.rules.plan", lambda *anything: pytest.fail("It planned."))
+    monkeypatch.setattr("orexis.agents.tabular.planning.plan", lambda *anything: pytest.fail("It planned."))
     assert orexis.check(orexis.load_task("foraging", features=["own", Clock()])).can_be_paid == (True,) * 3
 
 

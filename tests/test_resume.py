@@ -29,11 +29,11 @@ def lived(monkeypatch):
 
     calls, live = Calls(), engine.live_here
 
-    def spy(kit, order, jobs, stop):
+    def spy(packed, wanted, jobs, stop):
         calls.append(len(jobs.keys))
         if len(calls) in calls.fails:
             raise KeyboardInterrupt
-        return live(kit, order, jobs, stop)
+        return live(packed, wanted, jobs, stop)
 
     monkeypatch.setattr(engine, "live_here", spy)
     return calls

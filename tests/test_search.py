@@ -17,7 +17,7 @@ from orexis.searches.sizes import default_budget, default_confirmation
 from orexis.searches.space import SearchSpace
 from orexis.simulation.compiled.candidates import Candidates
 from orexis.simulation.compiled.engine import Engine
-from orexis.simulation.compiled.lifetimes import SEARCH_LIFETIMES
+from orexis.simulation.compiled.lifetime_seeds import SEARCH_LIFETIMES
 from orexis.worlds.tabulate import tabulate
 from orexis.worlds.world import Life
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orexis.core.compiling import kernel
-from orexis.core.luck import draw
+from orexis.core.random_streams import draw
 
 Indices = NDArray[np.int64]
 

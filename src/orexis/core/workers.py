@@ -61,7 +61,7 @@ class Workers:
 
 
 @contextmanager
-def hired(
+def worker_pool(
     workers: int | None, executor: Executor | None = None, cluster: str | None = None, device: str = "cpu"
 ) -> Iterator[Workers]:
     """`cluster` is a Dask scheduler's address. A Dask client serves as an executor."""

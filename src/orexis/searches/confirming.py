@@ -17,7 +17,7 @@ from orexis.searches.result import Contender, Milestone, SearchResult
 from orexis.searches.sizes import explanation_allowance
 from orexis.simulation.compiled.candidates import Candidates
 from orexis.simulation.compiled.engine import Engine
-from orexis.simulation.compiled.minds import parts_of, size_of
+from orexis.simulation.compiled.learner_states import StateLayout
 from orexis.simulation.evaluation import assess
 from orexis.worlds.world import Family
 
@@ -121,7 +121,7 @@ def _capped(progress: Progress | None) -> Progress | None:
 
 def _profiled(result: SearchResult, solver: Solver) -> SearchResult:
     """Both learners explore as the winner does, since exploration alone sets the ceiling on empowerment."""
-    if (size := size_of(parts_of(result.best.confirmed.task))) > _MOST_PROFILED:
+    if (size := StateLayout.of(result.best.confirmed.task).bytes) > _MOST_PROFILED:
         note = f"A learner of {size / 2**20:,.1f} MB is slow to profile, so that is left to `orexis profile`."
         return replace(result, profile_note=note)
     setting = result.best.agent.exploration

@@ -10,7 +10,7 @@ from orexis.core.progress import Meter
 from orexis.searches.objectives import Lives, advantage, score
 from orexis.simulation.compiled.candidates import Candidates
 from orexis.simulation.compiled.engine import Engine
-from orexis.simulation.compiled.lifetimes import SEARCH_LIFETIMES
+from orexis.simulation.compiled.lifetime_seeds import SEARCH_LIFETIMES
 from orexis.tasks.task import Task
 from orexis.worlds.world import Family
 

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from orexis.simulation.compiled.lifetimes import SEARCH_LIFETIMES, worlds
+from orexis.simulation.compiled.lifetime_seeds import SEARCH_LIFETIMES, worlds
 
 _MOST_IN_A_REQUEST = 10**7
 

@@ -11,7 +11,7 @@ import numpy as np
 from orexis.core.errors import InputError, whole_number
 from orexis.core.progress import Meter, Progress
 from orexis.core.store import open_store
-from orexis.core.workers import hired
+from orexis.core.workers import worker_pool
 from orexis.searches.adaptation import LEAST_PACING, adapted_from
 from orexis.searches.choosing import choose, try_plain_rewards
 from orexis.searches.confirming import Choice, Stage, conclude
@@ -81,14 +81,14 @@ def search(
         from orexis.searches.outside.search import check_usual, search_outside  # which loads Optuna
 
         check_usual(method=(method, "auto"), objective=(objective, "mean"), hold_out=(hold_out, 0))
-        with hired(workers, executor, cluster, device) as hands:
-            return search_outside(task, candidates, budget, minutes, lifetimes, seed, hands, timeout, folder, progress)
+        with worker_pool(workers, executor, cluster, device) as pool:
+            return search_outside(task, candidates, budget, minutes, lifetimes, seed, pool, timeout, folder, progress)
     check_compiled(minutes=minutes, timeout=timeout)
     task.space.check_has_fitness()
     if method == "gradient":
         task = differentiable(task)
-    with hired(workers, executor, cluster, device) as hands:
-        engine, worlds = Engine(task, seed, hands), len(task.family.worlds)
+    with worker_pool(workers, executor, cluster, device) as pool:
+        engine, worlds = Engine(task, seed, pool), len(task.family.worlds)
         if lifetimes is None:
             lifetimes = default_confirmation(engine.effort, worlds)
         # The worst world can't be judged without an interval in every one.

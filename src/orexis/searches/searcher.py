@@ -14,7 +14,7 @@ from orexis.core.errors import InputError, whole_number
 from orexis.core.ranges import Range
 from orexis.searches.run import Asking, Problem, Run
 from orexis.searches.strategies.methods import STRATEGIES, check_budget, check_names, checked_candidates
-from orexis.simulation.compiled.lifetimes import keys
+from orexis.simulation.compiled.lifetime_seeds import keys
 
 _MOST_WORLDS = 10**5
 

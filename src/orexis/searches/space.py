@@ -57,9 +57,11 @@ def _reaches(engine: Engine) -> NDArray[np.float64]:
     sizes, itself = np.where(space.is_tracked, 1, np.abs(features).max(axis=0)), np.array(space.named.get("fitness", 0))
     if not itself.any() or not (others := sizes[(itself == 0) & (sizes > 0)]).size:
         return np.ones(len(sizes))
-    felt = np.abs(features @ itself).max() / np.abs(itself).max()
-    most = np.where(itself == 0, np.where(sizes > _DROWNING * felt, felt, np.inf), _DWARFING * others.max())
-    return np.asarray(np.minimum(most / np.where(sizes > 0, sizes, 1), 1)) if felt else np.ones(len(sizes))
+    from_fitness = np.abs(features @ itself).max() / np.abs(itself).max()
+    most = np.where(
+        itself == 0, np.where(sizes > _DROWNING * from_fitness, from_fitness, np.inf), _DWARFING * others.max()
+    )
+    return np.asarray(np.minimum(most / np.where(sizes > 0, sizes, 1), 1)) if from_fitness else np.ones(len(sizes))
 
 
 def significant(values: NDArray[np.float64], figures: int) -> NDArray[np.float64]:

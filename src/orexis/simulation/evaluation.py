@@ -15,7 +15,7 @@ from orexis.core.errors import InputError, some, whole_number
 from orexis.core.estimate import Estimate, mean_of, stratified_mean
 from orexis.core.progress import Meter, Progress
 from orexis.core.result import Result, Summary, counted
-from orexis.core.workers import hired
+from orexis.core.workers import worker_pool
 from orexis.simulation.compiled.candidates import Candidates
 from orexis.simulation.compiled.chance import allowing_for_luck, stake_of
 from orexis.simulation.compiled.engine import Engine
@@ -130,14 +130,14 @@ def evaluate(
     `OutsideEvaluation`, by default of 20 lifetimes in place of 1,000, each stopped after `timeout` seconds.
     """
     task = load_any_task(world, settings)
-    with hired(workers, executor, cluster, device) as hands:
+    with worker_pool(workers, executor, cluster, device) as pool:
         if isinstance(task, OutsideTask):
-            return evaluate_outside(task, reward, lifetimes, seed, hands, timeout, progress)
+            return evaluate_outside(task, reward, lifetimes, seed, pool, timeout, progress)
         check_compiled(timeout=timeout)
         usual = int(np.clip(_USUAL_LIFETIMES * _DEAR / task.agent.effort(task.sizes), 20, _USUAL_LIFETIMES))
         lifetimes = whole_number("lifetimes", usual if lifetimes is None else lifetimes, 1, MOST_LIFETIMES)
         candidate = Candidates.one(task.space.weights(reward), task.agent)
-        return assess(Engine(task, seed, hands), candidate, lifetimes, Meter(progress, "Living", lifetimes))
+        return assess(Engine(task, seed, pool), candidate, lifetimes, Meter(progress, "Living", lifetimes))
 
 
 def curve_steps(steps: int, lifetimes: int) -> list[int]:

@@ -24,10 +24,10 @@ AGES = (0, 1, 3, 10, 30, 100, 300, 1000)
 TABLE = {"agent.kind": "softmax", "agent.alpha": 0.4, "agent.beta": BETA}
 
 
-def born(count: int, luck: np.random.Generator) -> Any:
+def born(count: int, rng: np.random.Generator) -> Any:
     """Weights and biases of the two layers, drawn as PyTorch draws them. The first axis is the network."""
     shapes = [(HIDDEN, INPUTS), (HIDDEN,), (2, HIDDEN), (2,)]
-    return [luck.uniform(-1, 1, (count, *x)) / n**0.5 for x, n in zip(shapes, [INPUTS] * 2 + [HIDDEN] * 2, strict=True)]
+    return [rng.uniform(-1, 1, (count, *x)) / n**0.5 for x, n in zip(shapes, [INPUTS] * 2 + [HIDDEN] * 2, strict=True)]
 
 
 def forward(weights: Any, cue: Any, slope: float) -> Any:
@@ -67,14 +67,14 @@ def probed(weights: Any, cue: Any, slope: float, step: float) -> list[float]:
 
 
 def life(count: int, ages: list[int], slope: float, step: float, seed: int) -> Any:
-    luck = np.random.default_rng(seed)
-    weights = born(count, luck)
+    rng = np.random.default_rng(seed)
+    weights = born(count, rng)
     for age in range(ages[-1] + 1):
-        *cues, new = luck.integers(2, size=(CUES + 1, count, INPUTS)).astype(float)
-        right, paid = luck.integers(2, size=(CUES, count)), np.zeros(count)
+        *cues, new = rng.integers(2, size=(CUES + 1, count, INPUTS)).astype(float)
+        right, paid = rng.integers(2, size=(CUES, count)), np.zeros(count)
         bits = probed(weights, new, slope, step) if age in ages else []
         for cue, best in list(zip(cues, right, strict=True)) * VISITS:
-            arm = (luck.random(count) < forward(weights, cue, slope)[-1]).astype(int)
+            arm = (rng.random(count) < forward(weights, cue, slope)[-1]).astype(int)
             weights, paid = learned(weights, cue, arm, arm == best, slope, step), paid + (arm == best)
         if bits:
             active = np.mean([forward(weights, cue, slope)[1] > 0 for cue in cues], axis=(0, 2))

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from orexis.core.compiling import kernel
 from orexis.core.errors import InputError
-from orexis.core.luck import draw
+from orexis.core.random_streams import draw
 from orexis.core.settings import Probability, Settings
 from orexis.worlds.environments.source import Env
 from orexis.worlds.environments.terms import NO_BOUND
@@ -76,7 +76,7 @@ def _value(q: Any, active: Any, action: int) -> float:
 
 
 @kernel
-def _choose(x: Any, bounds: Any, tiles: int, q: Any, active: Any, values: Any, epsilon: float, luck: float) -> int:
+def _choose(x: Any, bounds: Any, tiles: int, q: Any, active: Any, values: Any, epsilon: float, uniform: float) -> int:
     """Fills `active` with a row for each tiling and `values` by action, and acts ε-greedily, with ties at random."""
     for a in range(len(values)):
         values[a] = 0.0
@@ -92,12 +92,12 @@ def _choose(x: Any, bounds: Any, tiles: int, q: Any, active: Any, values: Any, e
         for a in range(len(values)):
             values[a] += q[active[tiling], a]
 
-    if luck < epsilon:
-        return int(luck / epsilon * len(values))
+    if uniform < epsilon:
+        return int(uniform / epsilon * len(values))
     best, ties = -math.inf, 0
     for value in values:
         best, ties = (value, 1) if value > best else (best, ties + (value == best))
-    pick = int((luck - epsilon) / (1 - epsilon) * ties)
+    pick = int((uniform - epsilon) / (1 - epsilon) * ties)
     for a in range(len(values)):
         pick -= values[a] == best
         if pick < 0:

@@ -56,7 +56,7 @@ def _scaled(rows: Array, vectors: Array) -> Array:
     """A constant shrinks to the size of fitness that comes in small units, and rows that overlap share their room."""
     pays = vectors @ rows.T
     most, is_constant = np.abs(pays).max(axis=0), np.ptp(pays, axis=0) == 0
-    if not is_constant.all() and (felt := most[~is_constant].max()) < _DROWNED * most.max():
-        rows = rows * np.where(is_constant, felt / most, 1)[:, np.newaxis]
+    if not is_constant.all() and (from_fitness := most[~is_constant].max()) < _DROWNED * most.max():
+        rows = rows * np.where(is_constant, from_fitness / most, 1)[:, np.newaxis]
     crowding = (np.abs(rows).sum(axis=0) * (rows != 0)).max(axis=1, keepdims=True)
     return np.asarray(rows / np.maximum(crowding, 1) + 0.0)

@@ -9,6 +9,7 @@ from pydantic import Field
 from orexis.agents.tabular.agent import Memory, rows
 from orexis.agents.tabular.choosing import Value, best_actions, draw_action
 from orexis.agents.tabular.q_learning import ValueLearner, first_value
+from orexis.core.arrays import Index
 from orexis.core.compiling import inlined
 from orexis.core.ranges import Range
 from orexis.core.softmax import softmax
@@ -36,8 +37,8 @@ class ActorCritic(ValueLearner):
             for a in range(len(chances)):
                 chances[a] = 1 / len(chances)
 
-    def act(self, memory: Memory, o_t: int, luck: float) -> int:
-        return draw_action(memory[o_t]["chances"], luck)
+    def act(self, memory: Memory, o_t: int, uniform: float) -> int:
+        return draw_action(memory[o_t]["chances"], uniform)
 
     def probabilities(self, memory: Memory, o_t: int, out: Any) -> None:
         for a in range(len(memory[o_t]["chances"])):
@@ -56,6 +57,6 @@ class ActorCritic(ValueLearner):
 
 
 @inlined
-def td_error(agent: Any, memory: Memory, o_tm1: int, r_t: float, discount_t: float, o_t: int) -> float:
+def td_error(agent: Any, memory: Memory, o_tm1: Index, r_t: float, discount_t: float, o_t: Index) -> float:
     error: float = r_t + discount_t * agent.gamma * memory[o_t]["v"] - memory[o_tm1]["v"]
     return error

@@ -1,8 +1,8 @@
 """What every agent provides."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,14 @@ def rows(count: int, **fields: Any) -> Memory:
     kinds = [(name, *kind) if isinstance(kind, tuple) else (name, kind) for name, kind in fields.items()]
     packed = np.dtype(kinds, align=True)
     return np.zeros(count, packed if packed.itemsize % 8 == 0 else np.dtype([*kinds, ("padding", float)], align=True))
+
+
+class Planning(NamedTuple):
+    """The further rules of a `PlanningAgent`, whose `learn` gets only the fixed part of a reward."""
+
+    expect: Callable[..., None]  # takes in the fixed reward of each untried action, at birth
+    plan_afresh: Callable[..., None]  # when the trackers may have changed every reward
+    plan_locally: Callable[..., None]  # when only the last action's model and reward have changed
 
 
 class Agent(Settings):
@@ -48,13 +56,13 @@ class Agent(Settings):
 
     @abstractmethod
     def memory(self, sizes: Sizes) -> Memory:
-        """Room for one agent's state, made with `rows`."""
+        """The array for one agent's state, made with `rows`."""
 
     def begin(self, memory: Memory, key: np.uint64) -> None:
         """Sets up a newborn's `memory`, which is all zeros, with any randomness drawn from the stream `key`."""
 
     @abstractmethod
-    def act(self, memory: Memory, o_t: int, luck: float) -> int:
+    def act(self, memory: Memory, o_t: int, uniform: float) -> int:
         """The action taken on seeing `o_t`, given one uniform number in [0, 1)."""
 
     def probabilities(self, memory: Memory, o_t: int, out: Any) -> None:
@@ -101,3 +109,12 @@ class Agent(Settings):
 
 class Discounting(Agent):
     gamma: Probability = 0.99
+
+
+class PlanningAgent(Discounting):
+    """An agent that plans on the rewards that it expects, and doesn't wait to be paid them."""
+
+    @staticmethod
+    @abstractmethod
+    def planning(tracked_reward: Callable[..., float]) -> Planning:
+        """`tracked_reward` gives what the trackers would now pay for any transition."""

@@ -7,8 +7,8 @@ from pydantic import Field, StrictBool
 
 from orexis.agents.tabular.agent import Agent, Memory
 from orexis.core.compiling import inlined
-from orexis.core.luck import draw
 from orexis.core.peak import peak
+from orexis.core.random_streams import draw
 from orexis.core.settings import Number, Probability
 from orexis.core.softmax import softmax
 
@@ -23,13 +23,13 @@ class Greedy(Agent):
     epsilon: Probability = 0.1
     random_ties: StrictBool = True
 
-    def act(self, memory: Memory, o_t: int, luck: float) -> int:
+    def act(self, memory: Memory, o_t: int, uniform: float) -> int:
         q = memory[o_t]["q"]
-        if luck < self.epsilon:
-            return int(luck / self.epsilon * len(q))
+        if uniform < self.epsilon:
+            return int(uniform / self.epsilon * len(q))
         best, first, ties = peak(q)
         if ties > 1 and self.random_ties:
-            return _nth_equal(q, best, int((luck - self.epsilon) / (1 - self.epsilon) * ties))
+            return _nth_equal(q, best, int((uniform - self.epsilon) / (1 - self.epsilon) * ties))
         return first
 
     def probabilities(self, memory: Memory, o_t: int, out: Any) -> None:
@@ -56,10 +56,10 @@ class Softmax(Agent):
     beta: Annotated[Value, Field(ge=0)] = 5.0
     stickiness: Value = 0.0
 
-    def act(self, memory: Memory, o_t: int, luck: float) -> int:
+    def act(self, memory: Memory, o_t: int, uniform: float) -> int:
         chances = memory[0]["chances"]
         softmax_chances(self, memory, o_t, chances)
-        chosen = draw_action(chances, luck)
+        chosen = draw_action(chances, uniform)
         for a in range(len(chances)):  # so that acting leaves no trace
             chances[a] = 0.0
         return chosen
@@ -80,11 +80,11 @@ def softmax_chances(agent: Any, memory: Memory, o_t: int, out: Any) -> None:
 
 
 @inlined
-def draw_action(chances: Any, luck: float) -> int:
+def draw_action(chances: Any, uniform: float) -> int:
     chosen = 0
     for a in range(len(chances) - 1):
-        luck -= chances[a]
-        chosen += luck >= 0
+        uniform -= chances[a]
+        chosen += uniform >= 0
     return chosen
 
 

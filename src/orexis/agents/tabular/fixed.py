@@ -24,8 +24,8 @@ class FixedRule(Agent):
     def begin(self, memory: Memory, key: np.uint64) -> None:
         _lean(memory, 0, 1 / len(memory[0]["chances"]))
 
-    def act(self, memory: Memory, o_t: int, luck: float) -> int:
-        return draw_action(memory[0]["chances"], luck)
+    def act(self, memory: Memory, o_t: int, uniform: float) -> int:
+        return draw_action(memory[0]["chances"], uniform)
 
     def probabilities(self, memory: Memory, o_t: int, out: Any) -> None:
         for a in range(len(memory[0]["chances"])):

@@ -1,13 +1,14 @@
 """The planner of Singh, Lewis, Barto and Sorg 2010: it learns a model by counting, and is told its reward."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, StrictInt, model_validator
 
-from orexis.agents.tabular.agent import Discounting, Memory, rows
+from orexis.agents.tabular.agent import Memory, Planning, PlanningAgent, rows
 from orexis.agents.tabular.choosing import Greedy, Softmax, Value, stick_to
-from orexis.agents.tabular.planning import MOST_SOLVED
+from orexis.agents.tabular.planning import MOST_SOLVED, planning_rules
 from orexis.core.compiling import inlined
 from orexis.core.settings import Number, Probability
 from orexis.worlds.world import Sizes
@@ -16,12 +17,8 @@ MOST_DEPTH = 1_000
 MOST_GAMMA = 0.9999
 
 
-class ModelLearner(Discounting):
-    """Counts where each action led from each observation. An untried action is taken to lead nowhere.
-
-    It doesn't wait to feel a reward that changes with time. So `learn` gets only the reward's fixed part, and whoever
-    runs it fills in `reward` and calls `planning.plan` before each action.
-    """
+class ModelLearner(PlanningAgent):
+    """Counts where each action led from each observation. An untried action is taken to lead nowhere."""
 
     derived: ClassVar[tuple[str, ...]] = ("horizon",)
 
@@ -37,6 +34,10 @@ class ModelLearner(Discounting):
     @property
     def horizon(self) -> int:
         return -1 if self.depth == "full" else self.depth
+
+    @staticmethod
+    def planning(tracked_reward: Callable[..., float]) -> Planning:
+        return planning_rules(tracked_reward)
 
     def memory(self, sizes: Sizes) -> Memory:
         each, branches = sizes.actions, (sizes.actions, sizes.successors)

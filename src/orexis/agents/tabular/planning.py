@@ -5,11 +5,13 @@ by γ. So between sweeps, the greedy policy's values are solved for: policy iter
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from orexis.agents.tabular.agent import Memory
+from orexis.agents.tabular.agent import Memory, Planning
+from orexis.core.arrays import Doubles
 from orexis.core.compiling import inlined
 from orexis.core.peak import peak
 
@@ -21,6 +23,31 @@ _ROUNDS = 200  # then only plain sweeps follow, which are sure to converge
 _ROUNDING = 1e-12  # of a value: what it may move by, however large the rewards
 _USUAL_REWARD = 0.5  # where all are smaller, the tolerance shrinks with them
 _LEAST_REWARD = 1e-100
+
+
+def planning_rules(tracked_reward: Callable[..., float]) -> Planning:
+    """`tracked_reward` takes a context, which is passed on unread, and an observation, an action and what follows."""
+
+    @inlined
+    def plan_afresh(agent: Any, memory: Memory, context: object) -> None:
+        for o in range(u64(len(memory))):
+            row = memory[o]
+            for a in range(u64(len(row["q"]))):
+                reward = row["paid"][a]
+                for k in range(branches(row, a)):
+                    reward += row["chance"][a, k] * tracked_reward(context, o, a, row["reached"][a, k])
+                row["reward"][a] = reward
+        plan(agent, memory)
+
+    return Planning(_expect, plan_afresh, _plan_locally)
+
+
+@inlined
+def _expect(memory: Memory, untried: Doubles) -> None:
+    for o in range(len(memory)):
+        paid = memory[o]["paid"]
+        for a in range(len(paid)):
+            paid[a] = untried[o * len(paid) + a]
 
 
 @inlined
@@ -48,8 +75,9 @@ def _converge(agent: Any, memory: Memory) -> None:
 
 
 @inlined
-def revise(agent: Any, memory: Memory, o: int) -> None:
-    """`plan`, for when only the model and the rewards at `o` have changed."""
+def _plan_locally(agent: Any, memory: Memory, o: int, a: int) -> None:
+    """`plan`, for when only the model and the fixed reward of action `a` at `o` have changed."""
+    memory[o]["reward"][a] = memory[o]["paid"][a]
     if memory[0]["is_settled"]:
         v, memory[o]["greedy"][0] = _back_up(memory, o)
         if v == memory[o]["v"] or abs(v - memory[o]["v"]) < agent.tolerance * _scale(memory) * (1 - agent.gamma):

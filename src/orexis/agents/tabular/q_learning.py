@@ -9,8 +9,8 @@ from pydantic import Field
 from orexis.agents.tabular.agent import Discounting, Memory, rows
 from orexis.agents.tabular.choosing import Greedy, Softmax, Value, stick_to
 from orexis.core.compiling import inlined
-from orexis.core.luck import draw, uniform
 from orexis.core.peak import peak
+from orexis.core.random_streams import draw, to_uniform
 from orexis.core.ranges import Range
 from orexis.core.settings import Probability
 from orexis.worlds.world import Sizes
@@ -85,7 +85,7 @@ class Sarsa(QLearning):
 
 @inlined
 def first_value(agent: Any, key: np.uint64, number: int) -> float:
-    value: float = agent.initial_value + agent.initial_spread * (2 * uniform(draw(key, np.uint64(number))) - 1)
+    value: float = agent.initial_value + agent.initial_spread * (2 * to_uniform(draw(key, np.uint64(number))) - 1)
     return value
 
 

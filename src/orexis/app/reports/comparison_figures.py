@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from orexis.app.reports.canvas import COLOURS, GREY, MOST_AS_VECTORS, ROUND_STEPS, WIDTH, columns, dots
 from orexis.app.reports.page import fitted
-from orexis.core.luck import draw, uniform
+from orexis.core.random_streams import draw, to_uniform
 from orexis.measures.estimator.pool_rates import MEASURES
 from orexis.measures.measurements.entries import Group, Subject
 from orexis.measures.measurements.result import Measurement, named
@@ -26,7 +26,7 @@ def by_group(measured: Measurement) -> Figure:
     groups = measured.groups[:MOST_GROUPS]
     figure, place = Figure(figsize=(WIDTH, 1.2 + 0.55 * len(groups))), {x.name: i for i, x in enumerate(groups)}
     shown = [each for each in measured.subjects if each.is_in_mean and each.group in place]
-    jitter = uniform(draw(np.zeros(1, np.uint64), np.arange(len(shown), dtype=np.uint64))) - 0.5
+    jitter = to_uniform(draw(np.zeros(1, np.uint64), np.arange(len(shown), dtype=np.uint64))) - 0.5
     heights = np.array([place[each.group or ""] for each in shown]) + jitter / 2
     has_colours = len(measured.groups) <= len(COLOURS)  # the same as in the other pictures
     colours = [COLOURS[place[each.group or ""] if has_colours else 0] for each in shown]

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from orexis.core.luck import draw
 from orexis.core.numbering import Indices
+from orexis.core.random_streams import draw
 from orexis.logs.log import Log
 from orexis.logs.symbols import GAP
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from orexis.core.luck import draw
+from orexis.core.random_streams import draw
 from orexis.logs.symbols import GAP
 from orexis.measures.estimator.gains import Gain, Predictions, Term
 from orexis.measures.estimator.predictors.clock import period_of

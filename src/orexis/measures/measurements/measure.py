@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from orexis.core.errors import InputError, whole_number
 from orexis.core.progress import Meter, Progress
-from orexis.core.workers import hired
+from orexis.core.workers import worker_pool
 from orexis.logs.columns import Table
 from orexis.logs.log import Log
 from orexis.logs.reading import Names, Roles, read_log
@@ -72,7 +72,7 @@ def measure(
 
         return chosen.rates(part, design.simultaneous, hired_workers, advance, design.limit, among, is_control)
 
-    with hired(workers, executor, cluster) as hired_workers:
+    with worker_pool(workers, executor, cluster) as hired_workers:
         measuring, rows_of = Meter(progress, "Measuring", 1), _rows_by_condition(log)
         conditions = {
             name: Sample(rates_in(log, measuring, 1 / len(rows_of), rows), _steps(log, rows))

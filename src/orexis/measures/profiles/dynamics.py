@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orexis.core.numbering import number_rows
-from orexis.simulation.compiled.minds import birth_in
+from orexis.simulation.compiled.learner_states import birth_in
 from orexis.tasks.task import Task
 from orexis.worlds.world import Family, World
 

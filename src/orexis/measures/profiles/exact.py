@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from orexis.core.luck import draw
 from orexis.core.numbering import Indices, number_rows, ragged
+from orexis.core.random_streams import draw
 from orexis.measures.profiles.definitions import Entropy
 
 # The most rows in one step, which bounds memory, and in all, which bounds time.

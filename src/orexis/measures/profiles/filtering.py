@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 
 from orexis.core.compiling import inlined
-from orexis.core.luck import draw, uniform
+from orexis.core.random_streams import draw, to_uniform
 from orexis.measures.profiles.lives import first_row
-from orexis.measures.profiles.minds import copy_mind
+from orexis.simulation.compiled.learner_states import copy_state
 
 u64 = np.uint64
 
-FIRST_MIND = u64(2)  # particle `j` has mind `FIRST_MIND + j`
+FIRST_PARTICLE = u64(2)  # particle `j` has learner `FIRST_PARTICLE + j`
 SLACK = 3  # room for the survivors that rounding may add
 
 # `fitting` is the chance of its children, and `bequest` the weight that they are to share.
@@ -82,11 +82,11 @@ def _tickets(before: float, after: float, is_true: Any) -> Any:
 
 
 @inlined
-def deal(particles: Any, count: int, scale: float, thins: bool, true: int, luck: float, free: Any) -> Any:
+def deal(particles: Any, count: int, scale: float, thins: bool, true: int, uniform: float, free: Any) -> Any:
     """Shares out the weight, times `scale`. Lists the places that this frees, and gives their number."""
-    position, spare = luck, u64(0)
+    position, spare = uniform, u64(0)
     if true >= 0:
-        reach = luck * particles[true].weight * particles[true].fitting
+        reach = uniform * particles[true].weight * particles[true].fitting
         for j in range(u64(true)):
             reach += particles[j].weight * particles[j].fitting
         position = _short_of_whole(reach * scale)
@@ -107,7 +107,7 @@ def breed(
 ) -> int:
     """Puts the first surviving child of each particle in its place, and the others in `free` places or new ones.
 
-    Each has its parent's mind, state and age, and its own weight and outcome. Gives the new count.
+    Each has its parent's learner, state and age, and its own weight and outcome. Gives the new count.
     """
     first, end, phase, symbol, reward = clues.first, clues.end, clues.phase, clues.symbol, clues.reward
     true, grown, used = clues.true, count, 0
@@ -117,7 +117,7 @@ def breed(
             continue
         row = first_row(world, phase, parent.state, parent.age)
         start, stop = u64(world.offsets[row + first]), u64(world.offsets[row + end])
-        position, kept = uniform(draw(key, j + u64(1))), stop
+        position, kept = to_uniform(draw(key, j + u64(1))), stop
         if np.int64(j) == true:
             reach, kept = 0.0, clues.outcome
             for k in range(start, kept + u64(1)):
@@ -145,7 +145,7 @@ def breed(
                     else:
                         place, grown = grown, grown + 1
                     particles[place].state, particles[place].age = parent.state, parent.age
-                    copy_mind(words, FIRST_MIND + j, FIRST_MIND + u64(place))
+                    copy_state(words, FIRST_PARTICLE + j, FIRST_PARTICLE + u64(place))
                 child, is_first = particles[u64(place)], False
                 child.weight, child.outcome = weight, k
                 if k == kept:

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from orexis.core.errors import InputError
 from orexis.measures.profiles.definitions import ACTION, OBSERVATION, Entropy
 from orexis.measures.profiles.dynamics import Dynamics
-from orexis.measures.profiles.filtering import CLUES, FIRST_MIND, PARTICLE, SLACK
+from orexis.measures.profiles.filtering import CLUES, FIRST_PARTICLE, PARTICLE, SLACK
 from orexis.measures.profiles.kernel import JOB, Output, Space, build_kernel
 from orexis.measures.profiles.lives import CHANCE, LIFE
 from orexis.measures.profiles.simulation import Simulation
-from orexis.simulation.compiled import lifetimes as luck
+from orexis.simulation.compiled import lifetime_seeds
 
 GROWTH = 4  # from one number of particles to the next
 MOST_PARTICLES = GROWTH**10
@@ -40,16 +40,16 @@ class Filters:
     def __init__(self, simulation: Simulation, seed: int, particles: int | None) -> None:
         self.simulation, self.seed, self.fixed = simulation, seed, particles
         self.stop = np.zeros(1, np.bool_)
-        size = 8 * (simulation.nature.words + len(simulation.task.family.actions)) + PARTICLE.itemsize
+        size = 8 * (simulation.agent.words + len(simulation.task.family.actions)) + PARTICLE.itemsize
         self.most = min(_BYTES_PER_THREAD // size, MOST_PARTICLES)
         needed = max(each.most_alike for each in simulation.dynamics) + (particles or GROWTH)
         if needed > self.most + GROWTH * (particles is not None):
             raise InputError(f"This needs {needed:,} particles, but at most {self.most:,} of this agent fit in memory.")
-        self._kernel = build_kernel(*simulation.nature.type_key)
+        self._kernel = build_kernel(simulation.agent.layout.type)
         self._call(simulation.dynamics[0], [], np.zeros(0, np.uint64))  # compiles, outside any worker thread
 
     def score(self, filters: Sequence[Filter], lifetimes: range) -> Scores:
-        keys, born_in = self._luck(lifetimes)
+        keys, born_in = self._keys_and_worlds(lifetimes)
         columns = np.cumsum([len(each.entropy.steps) for each in filters])
         losses, work = np.empty((len(keys), columns[-1])), 0
         for world in np.unique(born_in):
@@ -63,7 +63,7 @@ class Filters:
 
     def states(self, steps: Sequence[int], lifetimes: range) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Each lifetime's world, and its state as each of the rising `steps` begins."""
-        keys, born_in = self._luck(lifetimes)
+        keys, born_in = self._keys_and_worlds(lifetimes)
         filters = [Filter(Entropy(ACTION, OBSERVATION, range(t, t + 1), t, t), 0, True) for t in steps]
         states = np.empty((len(keys), len(steps)), np.int64)
         for world in np.unique(born_in):
@@ -71,16 +71,16 @@ class Filters:
             states[here] = self._call(self.simulation.dynamics[world], filters, keys[here]).states
         return born_in, states
 
-    def _luck(self, lifetimes: range) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
+    def _keys_and_worlds(self, lifetimes: range) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
         probabilities = self.simulation.task.family.probabilities
-        return luck.keys(self.seed, lifetimes), luck.worlds(self.seed, lifetimes, probabilities)
+        return lifetime_seeds.keys(self.seed, lifetimes), lifetime_seeds.worlds(self.seed, lifetimes, probabilities)
 
     def _recover(self, dynamics: Dynamics, lost: Filter, keys: NDArray[np.uint64], losses: NDArray[np.float64]) -> int:
         """Fills in `losses` from where the filter collapsed."""
         work = 0
         while (collapsed := np.flatnonzero(np.isnan(losses[:, -1]))).size and not self.stop[0]:
             missing = np.isnan(losses[collapsed])
-            steps, words = lost.entropy.steps.stop - lost.entropy.all_until, self.simulation.nature.words
+            steps, words = lost.entropy.steps.stop - lost.entropy.all_until, self.simulation.agent.words
             is_hopeless = GROWTH * lost.particles * steps * (2 + words // 64) > _MOST_WORK_AGAIN
             if self.fixed or lost.particles >= self.most or is_hopeless:
                 raise self._collapse(lost, lost.entropy.steps[int(missing[0].argmax())])
@@ -120,6 +120,6 @@ class Filters:
         out = Output(
             np.full((len(keys), column), np.nan), np.zeros((len(keys), len(jobs)), np.int64), np.zeros(1, np.int64)
         )
-        minds = self.simulation.nature.minds(int(FIRST_MIND) + room)
-        self._kernel(tables, minds, space, jobs[np.argsort(jobs["lived"], kind="stable")], keys, out, self.stop)
+        learners = self.simulation.agent.learners(int(FIRST_PARTICLE) + room)
+        self._kernel(tables, learners, space, jobs[np.argsort(jobs["lived"], kind="stable")], keys, out, self.stop)
         return out

@@ -12,20 +12,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from orexis.agents.rewards.trackers import Tracker
-from orexis.agents.tabular.agent import Agent
 from orexis.core.compiling import inlined, kernel
-from orexis.core.luck import draw, uniform
+from orexis.core.random_streams import draw, to_uniform
 from orexis.measures.profiles.definitions import ACTION, OBSERVATION, POLICY, REWARD
-from orexis.measures.profiles.filtering import FIRST_MIND, breed, deal, weigh
+from orexis.measures.profiles.filtering import FIRST_PARTICLE, breed, deal, weigh
+from orexis.measures.profiles.learners import Learners, profiling_rules_of
 from orexis.measures.profiles.lives import be_born, cross_entropy, draw_outcome, expect, foresee, move_on
-from orexis.measures.profiles.minds import copy_mind, rules_of
+from orexis.simulation.compiled.learner_states import LearnerType, copy_state
 
 u64 = np.uint64
 
 _STEPS, _BIRTH, _START, _THINNING = map(u64, range(4))
-# The first minds and lives. The life waits at a job's start, while a copy of it runs ahead beside the filter.
-_LIFE, _AHEAD = map(u64, range(FIRST_MIND))
+# The first learners and lives. The life waits at a job's start, while a copy of it runs ahead beside the filter.
+_LIFE, _AHEAD = map(u64, range(FIRST_PARTICLE))
 
 # An `Entropy` to estimate. It starts after `lived` steps, and its losses go to the columns from `column` on.
 _FIELDS = "target", "source", "source_until", "all_until", "lived", "first", "last", "column", "particles", "guided"
@@ -54,29 +53,29 @@ class Output(NamedTuple):
 
 
 @cache
-def build_kernel(agent: type[Agent], trackers: tuple[type[Tracker], ...], layout: str) -> Callable[..., None]:
-    begin, act, probabilities, policy, learn = rules_of(agent, trackers)
-    is_tracked = bool(trackers)
+def build_kernel(learner_type: LearnerType) -> Callable[..., None]:
+    begin, act, probabilities, policy, learn = profiling_rules_of(learner_type)
+    is_tracked = bool(learner_type.trackers)
 
     @inlined
-    def step(world: Any, minds: Any, space: Any, who: Any, key: Any) -> Any:
+    def step(world: Any, learners: Learners, space: Any, who: Any, key: Any) -> Any:
         """Gives the outcome's index, and the reward."""
         life = space.lives[who]
         bits, seen = draw(key, u64(life.t)), world.seen[life.state]
-        action = act(minds, who, seen, uniform(bits), world.actions)
-        chosen = draw_outcome(world, life, action, uniform(bits << u64(32)))
-        reward = learn(minds, who, life.t + 1, seen, world.outcomes[chosen])
+        action = act(learners, who, seen, to_uniform(bits), world.actions)
+        chosen = draw_outcome(world, life, action, to_uniform(bits << u64(32)))
+        reward = learn(learners, who, life.t + 1, seen, world.outcomes[chosen])
         move_on(world, life, space.beliefs[who], world.outcomes[chosen], space.beliefs[2], space.place)
         return chosen, reward
 
     @inlined
-    def consult(world: Any, minds: Any, space: Any, count: int, target: int, wanted: Any) -> float:
+    def consult(world: Any, learners: Learners, space: Any, count: int, target: int, wanted: Any) -> float:
         """Finds the particles' chances of each action, and predicts an action or a policy. Gives their total weight."""
         total, particles, predicted = 0.0, space.particles, space.predicted
         for j in range(u64(count)):
             if particles[j].weight > 0:
                 total += particles[j].weight
-                probabilities(minds, FIRST_MIND + j, world.seen[particles[j].state], space.chances[j])
+                probabilities(learners, FIRST_PARTICLE + j, world.seen[particles[j].state], space.chances[j])
         if target == ACTION:
             for a in range(u64(world.actions)):
                 chance = 0.0
@@ -86,53 +85,55 @@ def build_kernel(agent: type[Agent], trackers: tuple[type[Tracker], ...], layout
         elif target == POLICY:
             for j in range(u64(count)):
                 if particles[j].weight > 0:
-                    particles[j].weight *= policy(minds, FIRST_MIND + j) == wanted
+                    particles[j].weight *= policy(learners, FIRST_PARTICLE + j) == wanted
                     predicted[-1] += particles[j].weight
         return total
 
     @inlined
-    def teach(world: Any, minds: Any, particles: Any, count: int, t: int, reward: float) -> None:
+    def teach(world: Any, learners: Learners, particles: Any, count: int, t: int, reward: float) -> None:
         """Moves each particle on by its outcome. One whose reward isn't `reward` dies, unless that is NaN."""
         for j in range(u64(count)):
             particle = particles[j]
             if particle.weight > 0:
                 outcome = world.outcomes[particle.outcome]
-                felt = learn(minds, FIRST_MIND + j, t, world.seen[particle.state], outcome)
+                received = learn(learners, FIRST_PARTICLE + j, t, world.seen[particle.state], outcome)
                 particle.state, particle.age = outcome.state, (particle.age + 1) * outcome.ages
-                if is_tracked and reward == reward and felt != reward:
+                if is_tracked and reward == reward and received != reward:
                     particle.weight = 0.0
 
     @inlined
-    def run(world: Any, minds: Any, space: Any, job: Any, key: Any, losses: Any, stop: Any) -> int:
+    def run(world: Any, learners: Learners, space: Any, job: Any, key: Any, losses: Any, stop: Any) -> int:
         ahead, clues, particles = space.lives[_AHEAD], space.clues[0], space.particles
         steps, thinning = draw(key, _STEPS), draw(draw(key, _THINNING), u64(job.lived))
         count = work = 0
-        cost = 2 + minds.words[0].shape[1] // (8 if job.target == POLICY else 64)
+        cost = 2 + learners.states.words[0].shape[1] // (8 if job.target == POLICY else 64)
         for t in range(job.lived + 1, job.last + 1):
             clues.phase, wanted, foreseen, loss = ahead.phase, u64(0), 0, 0.0
             if t >= job.first:
-                probabilities(minds, _AHEAD, world.seen[ahead.state], space.own_chances)
+                probabilities(learners, _AHEAD, world.seen[ahead.state], space.own_chances)
                 foreseen, loss = _foresee_target(world, space, job.target, t <= job.all_until)
             if t == job.all_until + 1:
-                count = _fork(minds.words, space, job.guided)
+                count = _fork(learners.states.words, space, job.guided)
             if job.target == POLICY:
-                wanted = policy(minds, _AHEAD)
-            clues.outcome, reward = step(world, minds, space, _AHEAD, steps)
+                wanted = policy(learners, _AHEAD)
+            clues.outcome, reward = step(world, learners, space, _AHEAD, steps)
             work += 12 + 2 * foreseen * ahead.believed + count * cost
 
             if t > job.all_until:
                 reward = _gather_clues(world, job, t, reward, is_tracked, clues)
-                total = consult(world, minds, space, count, job.target, wanted)
+                total = consult(world, learners, space, count, job.target, wanted)
                 fitting, children = weigh(world, particles, count, space.chances, clues, space.predicted)
                 loss = cross_entropy(space.foreseen, 0, foreseen, space.predicted, total)
                 if not (loss < math.inf and fitting > 0):
                     break
                 if t < job.last:
-                    luck, thins, scale = draw(thinning, u64(t)), children > job.particles, job.particles / fitting
-                    spare = deal(particles, count, scale, thins, clues.true, uniform(luck), space.free)
+                    bits, thins, scale = draw(thinning, u64(t)), children > job.particles, job.particles / fitting
+                    spare = deal(particles, count, scale, thins, clues.true, to_uniform(bits), space.free)
                     free = space.free[:spare]
-                    count = breed(world, minds.words, particles, count, space.chances, clues, thins, luck, free)
-                    teach(world, minds, particles, count, t, reward)
+                    count = breed(
+                        world, learners.states.words, particles, count, space.chances, clues, thins, bits, free
+                    )
+                    teach(world, learners, particles, count, t, reward)
                     work += children // 2
             if t >= job.first:
                 losses[job.column + t - job.first] = loss
@@ -140,26 +141,26 @@ def build_kernel(agent: type[Agent], trackers: tuple[type[Tracker], ...], layout
                 break
         return work
 
-    def live(world: Any, minds: Any, space: Any, jobs: Any, keys: Any, out: Any, stop: Any) -> None:
+    def live(world: Any, learners: Learners, space: Any, jobs: Any, keys: Any, out: Any, stop: Any) -> None:
         """`jobs` are in the order of their starts."""
-        life, words = space.lives[_LIFE], minds.words[0].shape[1]
+        life, words = space.lives[_LIFE], learners.states.words[0].shape[1]
         for i in range(len(keys)):
             steps = draw(keys[i], _STEPS)
-            begin(minds, _LIFE, world.birth, draw(keys[i], _BIRTH))
-            be_born(world, life, space.beliefs[_LIFE], uniform(draw(keys[i], _START)))
+            begin(learners, _LIFE, world.birth, draw(keys[i], _BIRTH))
+            be_born(world, life, space.beliefs[_LIFE], to_uniform(draw(keys[i], _START)))
             for j in range(len(jobs)):
                 while life.t < jobs[j].lived and not stop[0]:
-                    step(world, minds, space, _LIFE, steps)
+                    step(world, learners, space, _LIFE, steps)
                 if stop[0]:
                     return
                 space.lives[_AHEAD], out.states[i, j] = life, life.state
-                copy_mind(minds.words, _LIFE, _AHEAD)
+                copy_state(learners.states.words, _LIFE, _AHEAD)
                 for k in range(life.believed):
                     space.beliefs[_AHEAD, k] = space.beliefs[_LIFE, k]
-                out.work[0] += run(world, minds, space, jobs[j], keys[i], out.losses[i], stop)
+                out.work[0] += run(world, learners, space, jobs[j], keys[i], out.losses[i], stop)
             out.work[0] += 4 * life.t + words
 
-    return kernel(live, variant=layout)
+    return kernel(live, variant=learner_type.layout)
 
 
 @inlined
@@ -209,7 +210,7 @@ def _fork(words: Any, space: Any, guided: bool) -> Any:
     for j in range(life.believed):
         particle = space.particles[j]
         particle.weight, particle.state, particle.age = belief[j].weight, belief[j].of, life.age
-        copy_mind(words, _AHEAD, FIRST_MIND + u64(j))
+        copy_state(words, _AHEAD, FIRST_PARTICLE + u64(j))
         if guided and particle.state == life.state:
             clues.true = j
     return life.believed

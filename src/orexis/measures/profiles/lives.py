@@ -22,12 +22,12 @@ def first_row(world: Any, phase: Any, state: Any, age: Any) -> Any:
 
 
 @inlined
-def be_born(world: Any, life: Any, belief: Any, luck: float) -> None:
+def be_born(world: Any, life: Any, belief: Any, uniform: float) -> None:
     """The first observation, made before any action, counts as given."""
     life.t, life.phase, life.age, life.believed = 0, 0, 0, 0
     for state in range(len(world.start)):
-        if world.start[state] > 0 and luck >= 0:
-            life.state, luck = state, luck - world.start[state]
+        if world.start[state] > 0 and uniform >= 0:
+            life.state, uniform = state, uniform - world.start[state]
     for state in range(len(world.start)):
         if world.start[state] > 0 and world.percept[state] == world.percept[life.state]:
             belief[life.believed].of, belief[life.believed].weight = state, world.start[state]
@@ -36,12 +36,12 @@ def be_born(world: Any, life: Any, belief: Any, luck: float) -> None:
 
 
 @inlined
-def draw_outcome(world: Any, life: Any, action: Any, luck: float) -> Any:
+def draw_outcome(world: Any, life: Any, action: Any, uniform: float) -> Any:
     row = first_row(world, life.phase, life.state, life.age) + u64(action)
     chosen = u64(world.offsets[row])
     for k in range(world.offsets[row], world.offsets[row + u64(1)] - 1):
-        luck -= world.outcomes[k].probability
-        chosen += u64(luck >= 0)
+        uniform -= world.outcomes[k].probability
+        chosen += u64(uniform >= 0)
     return chosen
 
 

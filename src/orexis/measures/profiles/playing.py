@@ -25,15 +25,15 @@ def play(
     seed: int,
     meter: Meter,
 ) -> Log:
-    lucks = [np.random.default_rng([life, seed]) for life in range(lifetimes)]
+    rngs = [np.random.default_rng([life, seed]) for life in range(lifetimes)]
     births = [(x * y, world, known) for x, world in zip(weights, worlds, strict=True) for y, known in world.births()]
-    lives = [births[_drawn([each[0] for each in births], luck)][1:] for luck in lucks]
+    lives = [births[_drawn([each[0] for each in births], rng)][1:] for rng in rngs]
     histories: list[History] = [()] * lifetimes
     for _ in range(steps):
         for i, (chances, (world, known)) in enumerate(zip(choices(agent, histories), lives, strict=True)):
-            action = list(chances)[_drawn(list(chances.values()), lucks[i])]
+            action = list(chances)[_drawn(list(chances.values()), rngs[i])]
             outcomes = list(world.outcomes(histories[i], known, action))
-            observation, _, known = outcomes[_drawn([each[1] for each in outcomes], lucks[i])]
+            observation, _, known = outcomes[_drawn([each[1] for each in outcomes], rngs[i])]
             histories[i], lives[i] = (*histories[i], (action, observation)), (world, known)
         meter.advance(1)
     pairs = [pair for history in histories for pair in history]
@@ -46,9 +46,9 @@ def play(
     )
 
 
-def _drawn(chances: list[float], luck: np.random.Generator) -> int:
+def _drawn(chances: list[float], rng: np.random.Generator) -> int:
     totals = list(accumulate(chances))
-    drawn = luck.random() * totals[-1]
+    drawn = rng.random() * totals[-1]
     return sum(total <= drawn for total in totals[:-1])
 
 

@@ -12,7 +12,7 @@ from orexis.core.errors import InputError
 from orexis.measures.profiles.definitions import KINDS, POLICY, Entropy, Interval, dilemma_bound
 from orexis.measures.profiles.dynamics import Dynamics, dynamics_of, outcome_count
 from orexis.measures.profiles.exact import enumerate_mean
-from orexis.measures.profiles.minds import Nature
+from orexis.measures.profiles.learners import RewardedAgent
 from orexis.measures.profiles.source import Source
 from orexis.measures.profiles.unrolling import Unrolling
 from orexis.simulation.compiled.checking import has_users_rules
@@ -47,12 +47,12 @@ class Simulation(Source):
         return [dynamics_of(self.task, world, self.weights) for world in self.task.family.worlds]
 
     @cached_property
-    def nature(self) -> Nature:
-        return Nature(self.task, self.weights)
+    def agent(self) -> RewardedAgent:
+        return RewardedAgent(self.task, self.weights)
 
     @cached_property
     def is_born_at_random(self) -> bool:
-        first, second = (self.nature.newborn(self.dynamics[0].tables.birth, key).words for key in (0, 1))
+        first, second = (self.agent.newborn(self.dynamics[0].tables.birth, key).states.words for key in (0, 1))
         return not all(map(np.array_equal, first, second))
 
     def exactly(self, entropies: Sequence[Entropy], thorough: bool) -> list[NDArray[np.float64]]:
@@ -61,7 +61,7 @@ class Simulation(Source):
                 "This learner starts from random values, which can't be enumerated. "
                 "Use particles, or set agent.initial_spread to 0."
             )
-        chains = (Unrolling(each, self.nature) for each in self.dynamics)
+        chains = (Unrolling(each, self.agent) for each in self.dynamics)
         return enumerate_mean(chains, self.task.family.probabilities, entropies, thorough)
 
     def bound(self, observations: Interval, actions: Interval) -> float:

@@ -12,9 +12,12 @@ import numpy as np
 from orexis.agents.rewards.trackers import Tracker
 from orexis.agents.tabular.actor_critic import ActorCritic, td_error
 from orexis.agents.tabular.agent import Memory
+from orexis.core.arrays import Doubles, Index
 from orexis.core.compiling import inlined
 from orexis.searches.gradients.ascent import Ascent, adopt_weights, ascend, dot, report_weights
-from orexis.simulation.compiled.rules import Designer, tracking_of
+from orexis.simulation.compiled.learner_states import LearnerStates
+from orexis.simulation.compiled.rules import Designer, Experience, Oversight
+from orexis.simulation.compiled.tracking import tracking_of
 from orexis.worlds.world import Sizes
 
 u64 = np.uint64
@@ -39,18 +42,19 @@ def _designer(trackers: tuple[type[Tracker], ...]) -> Designer:
     spread = tracking_of(trackers).spread
 
     @inlined
-    def oversee(learner: Any, memory: Any, tracked: Any, weights: Any, i: Any, step: Any, truth: Any) -> float:
+    def oversee(learner: Any, states: LearnerStates, i: Index, step: Experience, truth: Oversight) -> float:
+        memory = states.memory[i]
         t, o_tm1, a_tm1, _, discount_t, o_t = step
         fixed, columns, fitness = truth
         before, after, theta, features = memory[o_tm1], memory[o_t], memory[0]["theta"], memory[0]["features"]
         for k in range(u64(len(features))):
             features[k] = fixed[k]
-        spread(1.0, features, columns, tracked, i, t, o_tm1, a_tm1, o_t)
+        spread(1.0, features, columns, states, i, t, o_tm1, a_tm1, o_t)
 
         _find_score(before, a_tm1, memory[0]["score"])
         advantage = fitness + discount_t * learner.gamma * after["fitness_value"] - before["fitness_value"]
         before["fitness_value"] += learner.alpha * advantage
-        ascend(learner, memory, advantage, discount_t, weights[i], columns)
+        ascend(learner, memory, advantage, discount_t, states.weights[i], columns)
 
         error = td_error(learner, memory, o_tm1, dot(theta, features), discount_t, o_t)
         _differentiate_update(learner, memory, before, a_tm1, error, discount_t, after)
@@ -60,7 +64,7 @@ def _designer(trackers: tuple[type[Tracker], ...]) -> Designer:
 
 
 @inlined
-def _adopt(memory: Memory, weights: Any, untried: Any) -> None:
+def _adopt(memory: Memory, weights: Doubles, untried: Doubles) -> None:
     adopt_weights(memory, weights)
 
 

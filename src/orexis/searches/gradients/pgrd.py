@@ -14,9 +14,12 @@ from orexis.agents.tabular.agent import Memory
 from orexis.agents.tabular.choosing import softmax_chances
 from orexis.agents.tabular.planner import SoftmaxPlanner
 from orexis.agents.tabular.planning import branches
+from orexis.core.arrays import Doubles, Index
 from orexis.core.compiling import inlined
 from orexis.searches.gradients.ascent import Ascent, adopt_weights, ascend, dot, report_weights
-from orexis.simulation.compiled.rules import Designer, tracking_of
+from orexis.simulation.compiled.learner_states import LearnerStates
+from orexis.simulation.compiled.rules import Designer, Experience, Oversight
+from orexis.simulation.compiled.tracking import tracking_of
 from orexis.worlds.world import Sizes
 
 u64 = np.uint64
@@ -47,11 +50,11 @@ def _designer(trackers: tuple[type[Tracker], ...]) -> Designer:
     def follow(memory: Any, tracking: Any, o: Any, a: Any, weight: float) -> None:
         """Adds an action's expected features to the score, and passes its weight on to where it leads."""
         row, score = memory[o], memory[0]["score"]
-        tracked, columns, i, t = tracking
+        states, columns, i, t = tracking
         for j in range(u64(row["used"][a])):
             score[row["columns"][a, j]] += weight * row["features"][a, row["columns"][a, j]]
         for k in range(branches(row, a)):
-            spread(weight * row["chance"][a, k], score, columns, tracked, i, t, o, a, row["reached"][a, k])
+            spread(weight * row["chance"][a, k], score, columns, states, i, t, o, a, row["reached"][a, k])
             memory[row["reached"][a, k]]["next"] += weight * row["onward"][a, k]
 
     @inlined
@@ -82,11 +85,12 @@ def _designer(trackers: tuple[type[Tracker], ...]) -> Designer:
                     row["next"], is_open = 0.0, True
 
     @inlined
-    def oversee(planner: Any, memory: Any, tracked: Any, weights: Any, i: Any, step: Any, truth: Any) -> float:
+    def oversee(planner: Any, states: LearnerStates, i: Index, step: Experience, truth: Oversight) -> float:
+        memory = states.memory[i]
         t, o_tm1, a_tm1, _, discount_t, _ = step
         features, columns, fitness = truth
-        find_score(planner, memory, (tracked, columns, i, t), o_tm1, a_tm1)
-        ascend(planner, memory, fitness, discount_t, weights[i], columns)
+        find_score(planner, memory, (states, columns, i, t), o_tm1, a_tm1)
+        ascend(planner, memory, fitness, discount_t, states.weights[i], columns)
         if fitness != 0 and planner.rate != 0:
             _reprice(memory)
         _average(memory[o_tm1], a_tm1, features, 1 / (memory[o_tm1]["visits"][a_tm1] + 1))
@@ -96,7 +100,7 @@ def _designer(trackers: tuple[type[Tracker], ...]) -> Designer:
 
 
 @inlined
-def _adopt(memory: Memory, weights: Any, untried: Any) -> None:
+def _adopt(memory: Memory, weights: Doubles, untried: Doubles) -> None:
     adopt_weights(memory, weights)
     for o in range(len(memory)):
         actions = len(memory[o]["q"])

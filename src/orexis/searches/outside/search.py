@@ -37,7 +37,7 @@ def search_outside(
     minutes: float | None,
     lifetimes: int | None,
     seed: int,
-    hands: Workers,
+    pool: Workers,
     timeout: float | None,
     folder: str | os.PathLike[str] | None,
     progress: Progress | None,
@@ -56,7 +56,7 @@ def search_outside(
 
     with (
         open_store(folder, _described(task) | limits | {"seed": seed}) as store,
-        Runner(task, hands, timeout, store) as runner,
+        Runner(task, pool, timeout, store) as runner,
     ):
 
         def deadline() -> float:

@@ -8,7 +8,7 @@ from orexis.core.result import Result, Summary, counted
 from orexis.simulation.checks.ceiling import Ceiling, ceiling
 from orexis.simulation.checks.doubts import doubts_about
 from orexis.simulation.compiled.checking import check_rules
-from orexis.simulation.compiled.minds import parts_of
+from orexis.simulation.compiled.learner_states import StateLayout
 from orexis.tasks.building import make_task
 from orexis.tasks.builtin import load_task
 from orexis.tasks.task import Task, TaskLike
@@ -89,7 +89,7 @@ def check(world: TaskLike | World, *, settings: Mapping[str, object] | None = No
     """Builds the task, its unseen worlds too. What can't run raises `InputError`; what is doubtful is a warning."""
     task = load_task(make_task(world) if isinstance(world, World) else world, settings)
     family, space = task.family, task.space
-    parts_of(task)  # refuses an agent or a feature that sees a part that isn't there
+    StateLayout.of(task)  # refuses an agent or a feature that sees a part that isn't there
     check_rules(task)
     vectors = space.values([task.steps(each, phase) for each in family.worlds for phase in each.phases]).vectors
     by_kind: dict[str, list[str]] = {}

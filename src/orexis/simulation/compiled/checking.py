@@ -20,8 +20,8 @@ from orexis.core.errors import InputError
 from orexis.core.fingerprint import is_users, is_users_file
 from orexis.core.freezing import Frozen
 from orexis.core.ranges import Range
-from orexis.simulation.compiled.minds import birth_in, parts_of
-from orexis.simulation.compiled.rules import learner_of
+from orexis.simulation.compiled.learner_states import StateLayout, birth_in
+from orexis.simulation.compiled.rules import Experience, rules_of
 from orexis.tasks.task import Task
 
 _STEPS, _FEWEST_STEPS = 300, 2
@@ -48,7 +48,7 @@ def check_rules(task: Task) -> None:
             if _live(task) != _live(task):
                 raise InputError(
                     "The agent or a feature gave two answers in the same life, so no result could be repeated. Its "
-                    "rules can't draw random numbers, other than by `luck`, or keep state outside its memory."
+                    "rules can't draw random numbers, other than by `uniform`, or keep state outside its memory."
                 )
             for name, values in task.tunable.items():
                 _check_tunable(task, name, values)
@@ -121,23 +121,25 @@ def _live(task: Task) -> list[object]:
     length = int(np.clip(_MOST_EFFORT // task.agent.effort(task.sizes), _FEWEST_STEPS, _STEPS))
     agent, world, rng = task.agent, task.family.worlds[0], np.random.default_rng(0)
     name, seen, steps = type(agent).__name__, task.seen[world], task.steps(world, world.phases[0])
-    parts = parts_of(task)
-    if len(parts[0][0]) != 1 or not parts[0][1].names or parts[0][1].itemsize % 8 or parts[0][1].hasobject:
+    layout = StateLayout.of(task)
+    shape, dtype = layout.arrays[0]
+    if len(shape) != 1 or not dtype.names or dtype.itemsize % 8 or dtype.hasobject:
         raise InputError(f"{name}.memory must give orexis.rows(...), with fields that are numbers.")
-    memory, *tracked = (np.zeros((1, *shape), dtype) for shape, dtype in parts)
-    memory, weights, birth = memory[0].view(np.recarray), np.full((1, len(tracked)), 0.1), birth_in(task, world)
-    _, begin, learn = learner_of(type(agent), tuple(type(each) for each in task.space.trackers))
+    states = layout.allocate(1)
+    states = states._replace(memory=states.memory.view(np.recarray), weights=states.weights + 0.1)
+    memory, birth = states.memory[0], birth_in(task, world)
+    begin, _, learn = rules_of(type(agent), layout.type.trackers)
     record = agent.records(1)[0]
     own: Any = SimpleNamespace(**{each: record[each] for each in record.dtype.names})  # all that compiled rules have
-    begin(own, memory, tracked, weights, 0, birth._replace(untried=birth.untried.sum(axis=1)), np.uint64(0))
+    begin(own, states, 0, birth._replace(untried=birth.untried.sum(axis=1)), np.uint64(0))
 
     state, done = int(world.start.argmax()), list[object]()
     for t in range(1, length + 1):
         o, chances = int(seen[state]), np.full(len(world.actions), np.nan)
         type(agent).probabilities(own, memory, o, chances)
-        lucks = (np.arange(_DRAWS) + 0.5) / _DRAWS if t % 100 == 2 else [0.0, 1 - 2.0**-32, rng.random()]
+        uniforms = (np.arange(_DRAWS) + 0.5) / _DRAWS if t % 100 == 2 else [0.0, 1 - 2.0**-32, rng.random()]
         before = memory.tobytes()
-        actions = [type(agent).act(own, memory, o, luck) for luck in lucks]
+        actions = [type(agent).act(own, memory, o, uniform) for uniform in uniforms]
         _check_actions(name, actions, len(chances))
         if agent.states_probabilities():
             _check_chances(name, chances, actions)
@@ -145,11 +147,11 @@ def _live(task: Task) -> list[object]:
             raise InputError(f"{name}.act changed the memory. Only begin and learn may.")
         action = int(actions[-1])
         taken = rng.choice(np.arange(*steps.phase.offsets[state * len(chances) + action :][:2]))
-        step = t, o, action, float(steps.fitness[taken]), 1.0, int(seen[steps.next_state[taken]])
-        done += [actions, repr(learn(own, memory, tracked, weights, 0, step))]
+        step = Experience(t, o, action, float(steps.fitness[taken]), 1.0, int(seen[steps.next_state[taken]]))
+        done += [actions, repr(learn(own, states, 0, step))]
         jumps = {0: seen.argmax(), 1: seen.argmin(), 2: rng.integers(len(seen))}
         state = int(jumps.get(t % 10, steps.next_state[taken]))
-    return [*done, *(each.tobytes() for each in (memory, *tracked))]
+    return [*done, *(each.tobytes() for each in (memory, *states.tracked))]
 
 
 def _check_actions(name: str, actions: list[int], count: int) -> None:

@@ -14,15 +14,15 @@ from orexis.core.errors import whole_number
 from orexis.core.store import Store
 from orexis.core.threads import spread
 from orexis.core.workers import Workers
-from orexis.simulation.compiled import lifetimes as luck
+from orexis.simulation.compiled import lifetime_seeds
 from orexis.simulation.compiled.candidates import Candidates
 from orexis.simulation.compiled.checking import check_rules, explained
 from orexis.simulation.compiled.cpu import lanes_for, live_here
 from orexis.simulation.compiled.identity import batch_digest, task_digest
 from orexis.simulation.compiled.journal import Journal
 from orexis.simulation.compiled.kernel import Jobs, Lived, Plan
-from orexis.simulation.compiled.kit import Kit, Order, no_jobs
-from orexis.simulation.compiled.minds import step_effort
+from orexis.simulation.compiled.learner_states import step_effort
+from orexis.simulation.compiled.packed_task import PackedTask, Wanted, no_jobs
 from orexis.simulation.compiled.remote import live_there
 from orexis.simulation.compiled.tables import pack
 from orexis.tasks.task import Task
@@ -42,14 +42,14 @@ class Engine:
         self.workers = Workers.of(workers)
         self.tables = pack(task)
         check_rules(task)
-        self.kit = Kit.of(task, self.tables)
+        self.packed = PackedTask.of(task, self.tables)
         self._gpu = None
         if self.workers.device == "cuda":
             from orexis.simulation.compiled.gpu import Gpu
 
-            self._gpu = Gpu(self.kit)
+            self._gpu = Gpu(self.packed)
         if self.workers.executor is None:  # loads or compiles the kernel now, outside any timing and any worker thread
-            self._call(Order(self._plan([1])), no_jobs(task), np.zeros(1, np.bool_))
+            self._call(Wanted(self._plan([1])), no_jobs(task), np.zeros(1, np.bool_))
 
     @property
     def can_fire(self) -> NDArray[np.bool_]:
@@ -79,7 +79,7 @@ class Engine:
         return scored * min(float(fitness.min()), 0.0), scored * max(float(fitness.max()), 0.0)
 
     def worlds(self, lifetimes: range) -> NDArray[np.int64]:
-        return luck.worlds(self.seed, lifetimes, self.task.family.probabilities)
+        return lifetime_seeds.worlds(self.seed, lifetimes, self.task.family.probabilities)
 
     def live(
         self,
@@ -89,21 +89,21 @@ class Engine:
         on_lived: OnLived = lambda lifetimes: None,
     ) -> NDArray[np.float64]:
         """Fitness so far, by candidate, lifetime and checkpoint: rising steps, by default the end of life alone."""
-        order = Order(self._plan(checkpoints or [self.task.family.life.steps]))
-        return np.asarray(self._run(order, candidates, lifetimes, on_lived).fitness)
+        wanted = Wanted(self._plan(checkpoints or [self.task.family.life.steps]))
+        return np.asarray(self._run(wanted, candidates, lifetimes, on_lived).fitness)
 
     def adapt(
         self, candidates: Candidates, lifetimes: range, on_lived: OnLived = lambda lifetimes: None
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """By candidate and lifetime, the fitness earned and the weights that the designer ended with."""
-        order = Order(self._plan([self.task.family.life.steps]), learned=candidates.weights.shape[1])
-        lived = self._run(order, candidates, lifetimes, on_lived)
+        wanted = Wanted(self._plan([self.task.family.life.steps]), learned=candidates.weights.shape[1])
+        lived = self._run(wanted, candidates, lifetimes, on_lived)
         return lived.fitness[:, :, 0], lived.learned
 
     def trace(self, candidate: Candidates, lifetimes: range, steps: int) -> NDArray[np.void]:
         """The first `steps` learning steps of one candidate's lifetimes, by lifetime and step."""
-        order = Order(self._plan([steps]), traced=steps)
-        return np.asarray(self._run(order, candidate, lifetimes, lambda lifetimes: None).trace[0])
+        wanted = Wanted(self._plan([steps]), traced=steps)
+        return np.asarray(self._run(wanted, candidate, lifetimes, lambda lifetimes: None).trace[0])
 
     def _plan(self, checkpoints: Sequence[int]) -> Plan:
         family = self.task.family
@@ -120,11 +120,12 @@ class Engine:
         scored = np.uint64(0 if tests else family.life.scored_episodes or family.life.steps)
         return Plan(ends, column, np.array(block, np.uint64), episode_steps, tests, scored)
 
-    def _run(self, order: Order, candidates: Candidates, lifetimes: range, on_lived: OnLived) -> Lived:
+    def _run(self, wanted: Wanted, candidates: Candidates, lifetimes: range, on_lived: OnLived) -> Lived:
         """Gives arrays by candidate and lifetime."""
-        keys, worlds, total = luck.keys(self.seed, lifetimes), self.worlds(lifetimes), len(candidates) * len(lifetimes)
+        keys, worlds = lifetime_seeds.keys(self.seed, lifetimes), self.worlds(lifetimes)
+        total = len(candidates) * len(lifetimes)
         by_world = np.argsort(worlds, kind="stable")  # so that lanes share their tables in the processor's cache
-        whole = Lived(*(each.reshape(len(candidates), len(lifetimes), each.shape[1]) for each in order.blank(total)))
+        whole = Lived(*(each.reshape(len(candidates), len(lifetimes), each.shape[1]) for each in wanted.blank(total)))
         stop, done = np.zeros(1, np.bool_), 0
 
         def places(first: int, count: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -134,7 +135,7 @@ class Engine:
         def live(first: int) -> Lived:
             candidate, lifetime = places(first, size)
             chosen = candidates[candidate]
-            return self._call(order, Jobs(chosen.weights, chosen.settings, keys[lifetime], worlds[lifetime]), stop)
+            return self._call(wanted, Jobs(chosen.weights, chosen.settings, keys[lifetime], worlds[lifetime]), stop)
 
         def take(lived: Lived) -> None:
             nonlocal done
@@ -150,34 +151,34 @@ class Engine:
             take(lived)
 
         journal = None
-        if self.workers.store and not order.traced:
-            wanted = self.seed, lifetimes, order.plan.ends[order.plan.column >= 0].tolist(), order.learned
-            batch = batch_digest(self._digest, type(self.task.agent), candidates, *wanted)
+        if self.workers.store and not wanted.traced:
+            identity = self.seed, lifetimes, wanted.plan.ends[wanted.plan.column >= 0].tolist(), wanted.learned
+            batch = batch_digest(self._digest, type(self.task.agent), candidates, *identity)
             journal = Journal(self.workers.store, batch)
-            for lived in journal.replay(order.blank(0)):
+            for lived in journal.replay(wanted.blank(0)):
                 take(lived)
-        size = self._jobs_per_call(order, total - done, candidates.weights.shape[1])
+        size = self._jobs_per_call(wanted, total - done, candidates.weights.shape[1])
         callers = 1 if self._gpu else self.workers.callers
         spread(live, range(done, total, size), callers, keep, abandon=lambda: stop.fill(True))
         if journal:
             journal.flush()
         return whole
 
-    def _jobs_per_call(self, order: Order, jobs: int, weights: int) -> int:
-        numbers = weights + len(order.plan.ends) + order.learned + 2 * order.traced
+    def _jobs_per_call(self, wanted: Wanted, jobs: int, weights: int) -> int:
+        numbers = weights + len(wanted.plan.ends) + wanted.learned + 2 * wanted.traced
         if self._gpu:
             return max(min(self._gpu.most_jobs, 50 * _NUMBERS_PER_CALL // numbers), 1)
-        workers, lanes = self.workers.count, lanes_for(self.kit.recipe)
-        effort = jobs * self.effort * int(order.plan.ends[-1]) / self.task.family.life.steps
+        workers, lanes = self.workers.count, lanes_for(self.packed.kernel_type)
+        effort = jobs * self.effort * int(wanted.plan.ends[-1]) / self.task.family.life.steps
         per_call = _STEPS_PER_CALL if self.workers.executor is None else _STEPS_PER_REMOTE_CALL
         calls = workers * max(math.ceil(max(effort / per_call, jobs * numbers / _NUMBERS_PER_CALL) / workers), 1)
         # Whole groups of lanes, unless that would leave a worker with nothing to do.
         return max(min(lanes * math.ceil(jobs / (calls * lanes)), math.ceil(jobs / workers)), 1)
 
-    def _call(self, order: Order, jobs: Jobs, stop: NDArray[np.bool_]) -> Lived:
+    def _call(self, wanted: Wanted, jobs: Jobs, stop: NDArray[np.bool_]) -> Lived:
         with explained(self.task):
             if self._gpu:
-                return self._gpu.live(order, jobs)
+                return self._gpu.live(wanted, jobs)
             if self.workers.executor is not None:
-                return live_there(self.workers, self.kit, order, jobs, stop)
-            return live_here(self.kit, order, jobs, stop)
+                return live_there(self.workers, self.packed, wanted, jobs, stop)
+            return live_here(self.packed, wanted, jobs, stop)

@@ -1,38 +1,50 @@
 """An agent and its reward's trackers, joined into the rules that kernels call.
 
-`tracked` is a tuple with each tracker's state and then their views, and `weights` has their weights. All are indexed by
-`i`, since one kernel runs many lives.
+Each rule takes the agent's settings, some `LearnerStates`, and `i`, which says whose state to use.
 """
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from orexis.agents.rewards.trackers import Tracker
-from orexis.agents.tabular.agent import Agent
-from orexis.agents.tabular.planner import ModelLearner
-from orexis.agents.tabular.planning import branches, plan, revise
+from orexis.agents.tabular.agent import Agent, PlanningAgent
+from orexis.core.arrays import Doubles, Index, Integers
 from orexis.core.compiling import compiled, inlined
 from orexis.core.fingerprint import is_users
+from orexis.simulation.compiled.learner_states import Birth, LearnerStates
+from orexis.simulation.compiled.tracking import do_nothing, index_type, tracking_of
 
 
-class Tracking(NamedTuple):
-    show: Callable[..., None]  # gives them their views, at birth
-    add: Callable[..., float]  # their weighted terms, to a reward
-    spread: Callable[..., None]  # adds a multiple of each one's value to its column of a vector
-    update: Callable[..., None]
+class Experience(NamedTuple):
+    """Step `t`, as the learner meets it."""
+
+    t: int
+    o_tm1: Index
+    a_tm1: Index
+    fixed_reward: float  # the part that needs no tracker
+    discount_t: float
+    o_t: Index
 
 
-class Learner(NamedTuple):
-    act: Callable[..., Any]
-    begin: Callable[..., None]  # on zeroed memory and trackers, with a `Birth` whose features have been weighed
-    learn: Callable[..., float]  # from the reward's fixed part; gives the whole reward
+class Rules(NamedTuple):
+    begin: Callable[..., None]  # with a `Birth` whose features have been weighed
+    act: Callable[..., np.uint64]
+    learn: Callable[..., float]  # from an `Experience`; gives the whole reward
+
+
+class Oversight(NamedTuple):
+    """What a designer knows of a step, and the learner doesn't."""
+
+    features: Doubles  # the fixed ones, by weight
+    tracked_columns: Integers  # which weights are the trackers'
+    fitness: float
 
 
 class Designer(NamedTuple):
-    """Changes the reward during a life. Unlike the learner, it sees fitness."""
+    """Changes the reward during a life."""
 
     adopt: Callable[..., None]  # the first weights, before the learner begins
     oversee: Callable[..., float]  # a step, before it is learned from; gives the reward's fixed part
@@ -40,16 +52,11 @@ class Designer(NamedTuple):
 
 
 @inlined
-def _do_nothing(*anything: Any) -> None:
-    pass
+def _leave_reward(settings: Agent, states: LearnerStates, i: Index, step: Experience, truth: Oversight) -> float:
+    return step.fixed_reward
 
 
-@inlined
-def _leave_reward(settings: Any, memory: Any, tracked: Any, weights: Any, i: Any, step: Any, truth: Any) -> Any:
-    return step[3]
-
-
-NO_DESIGNER = Designer(_do_nothing, _leave_reward, _do_nothing)
+NO_DESIGNER = Designer(do_nothing, _leave_reward, do_nothing)
 
 
 def designer_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Designer:
@@ -57,143 +64,82 @@ def designer_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Desi
     return getattr(agent, "designer", lambda trackers: NO_DESIGNER)(trackers)
 
 
-def index_type(owner: type) -> Any:
-    """What a class's rules get observations and actions as. Unsigned ones index faster, but `o - next_o` would wrap."""
-    return np.int64 if is_users(owner) else np.uint64
-
-
 @cache
-def learner_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Learner:
-    own_begin, own_learn, is_tracked = compiled(agent.begin), compiled(agent.learn), bool(trackers)
-    (show, add, _, update), count = tracking_of(trackers), len(trackers)
-    own_act, is_unproven = compiled(agent.act), is_users(agent.act)
-    has_unproven_trackers, index = any(map(is_users, trackers)), index_type(agent)
+def rules_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Rules:
+    own_begin: Callable[..., None] = compiled(agent.begin)
+    own_act: Callable[..., int] = compiled(agent.act)
+    own_learn: Callable[..., None] = compiled(agent.learn)
+    (show, add, _, update), count, index = tracking_of(trackers), len(trackers), index_type(agent)
+    is_tracked, is_unproven, has_unproven_trackers = bool(trackers), is_users(agent.act), any(map(is_users, trackers))
     may_idle = is_tracked and not has_unproven_trackers and not hasattr(agent, "designer")
 
     @inlined
-    def act(settings: Any, memory: Any, o_t: Any, luck: float, actions: Any) -> Any:
-        action = np.uint64(own_act(settings, memory, index(o_t), luck))
+    def begin(settings: Agent, states: LearnerStates, i: Index, birth: Birth, key: np.uint64) -> None:
+        show(states, i, birth.views)
+        own_begin(settings, states.memory[i], key)
+
+    @inlined
+    def act(
+        settings: Agent, states: LearnerStates, i: Index, o_t: Index, uniform: float, actions: np.uint64
+    ) -> np.uint64:
+        action = np.uint64(own_act(settings, states.memory[i], index(o_t), uniform))
         if is_unproven and action >= actions:
             raise IndexError("act gave an action that the world doesn't have")
         return action
 
     @inlined
-    def feel(tracked: Any, weights: Any, i: Any, step: Any) -> Any:
+    def reward(states: LearnerStates, i: Index, step: Experience) -> float:
+        """It also updates the trackers."""
         t, o_tm1, a_tm1, fixed, _, o_t = step
-        if may_idle and not _any_weight(weights, i, count):  # as in every life of a baseline
+        if may_idle and not _any_weight(states.weights, i, count):  # as in every life of a baseline
             return fixed
-        r_t = add(fixed, tracked, weights, i, t, o_tm1, a_tm1, o_t)
+        r_t = add(fixed, states, i, t, o_tm1, a_tm1, o_t)
         if has_unproven_trackers and not abs(r_t) < np.inf:
             raise ValueError("a feature's value wasn't a finite number")
-        update(tracked, i, t, o_tm1, a_tm1, o_t)
+        update(states, i, t, o_tm1, a_tm1, o_t)
         return r_t
 
     @inlined
-    def begin(settings: Any, memory: Any, tracked: Any, weights: Any, i: Any, birth: Any, key: Any) -> None:
-        show(tracked, i, birth.views)
-        own_begin(settings, memory, key)
-
-    @inlined
-    def learn(settings: Any, memory: Any, tracked: Any, weights: Any, i: Any, step: Any) -> Any:
+    def learn(settings: Agent, states: LearnerStates, i: Index, step: Experience) -> float:
         _, o_tm1, a_tm1, _, discount_t, o_t = step
-        r_t = feel(tracked, weights, i, step)
-        own_learn(settings, memory, index(o_tm1), index(a_tm1), r_t, discount_t, index(o_t))
+        r_t = reward(states, i, step)
+        own_learn(settings, states.memory[i], index(o_tm1), index(a_tm1), r_t, discount_t, index(o_t))
         return r_t
 
-    if not issubclass(agent, ModelLearner):
-        return Learner(act, begin, learn)
+    if not issubclass(agent, PlanningAgent):
+        return Rules(begin, act, learn)
 
     @inlined
-    def foresee(settings: Any, memory: Any, tracked: Any, weights: Any, i: Any, t: int) -> None:
-        """Plans for step `t`, on the reward that the model expects of each action then."""
-        for o in range(np.uint64(len(memory))):
-            row = memory[o]
-            for a in range(np.uint64(len(row["q"]))):
-                reward = row["paid"][a]
-                for k in range(branches(row, a)):
-                    reward += row["chance"][a, k] * add(0.0, tracked, weights, i, t, o, a, row["reached"][a, k])
-                row["reward"][a] = reward
-        plan(settings, memory)
+    def tracked_reward(context: tuple[LearnerStates, Index, int], o: Index, a: Index, o_t: Index) -> float:
+        states, i, t = context
+        return add(0.0, states, i, t, o, a, o_t)
+
+    expect, plan_afresh, plan_locally = agent.planning(tracked_reward)
 
     @inlined
-    def begin_planner(settings: Any, memory: Any, tracked: Any, weights: Any, i: Any, birth: Any, key: Any) -> None:
-        begin(settings, memory, tracked, weights, i, birth, key)
-        for o in range(len(memory)):
-            paid = memory[o]["paid"]
-            for a in range(len(paid)):
-                paid[a] = birth.untried[o * len(paid) + a]
-        foresee(settings, memory, tracked, weights, i, 1)
+    def begin_and_plan(settings: Agent, states: LearnerStates, i: Index, birth: Birth, key: np.uint64) -> None:
+        begin(settings, states, i, birth, key)
+        expect(states.memory[i], birth.untried)
+        plan_afresh(settings, states.memory[i], (states, i, 1))
 
     @inlined
-    def learn_and_plan(settings: Any, memory: Any, tracked: Any, weights: Any, i: Any, step: Any) -> Any:
+    def learn_and_plan(settings: Agent, states: LearnerStates, i: Index, step: Experience) -> float:
         t, o_tm1, a_tm1, fixed, discount_t, o_t = step
-        r_t = feel(tracked, weights, i, step)
-        own_learn(settings, memory, index(o_tm1), index(a_tm1), fixed, discount_t, index(o_t))
-        if is_tracked and _any_weight(weights, i, count):
-            foresee(settings, memory, tracked, weights, i, t + 1)
+        r_t = reward(states, i, step)
+        own_learn(settings, states.memory[i], index(o_tm1), index(a_tm1), fixed, discount_t, index(o_t))
+        if is_tracked and _any_weight(states.weights, i, count):
+            plan_afresh(settings, states.memory[i], (states, i, t + 1))
         else:
-            memory[o_tm1]["reward"][a_tm1] = memory[o_tm1]["paid"][a_tm1]
-            revise(settings, memory, o_tm1)
+            plan_locally(settings, states.memory[i], o_tm1, a_tm1)
         return r_t
 
-    return Learner(act, begin_planner, learn_and_plan)
+    return Rules(begin_and_plan, act, learn_and_plan)
 
 
 @inlined
-def _any_weight(weights: Any, i: Any, count: int) -> bool:
+def _any_weight(weights: Doubles, i: Index, count: int) -> bool:
     """`count` is a constant of the kernel, so that no loop is left."""
     found = False
     for k in range(count):
         found |= weights[i, k] != 0
     return found
-
-
-@inlined
-def wipe(words: Any, i: Any) -> None:
-    """Zeroes life `i` in each of some arrays of rows of integers."""
-    for part in words:
-        for k in range(np.uint64(part.shape[1])):
-            part[i, k] = 0
-
-
-@inlined
-def _add_nothing(r: float, tracked: Any, weights: Any, i: int, t: int, o: int, a: int, o_t: int) -> float:
-    return r
-
-
-@inlined
-def _copy_views(tracked: Any, i: Any, views: Any) -> None:
-    for k in range(views.shape[0]):
-        for o in range(views.shape[1]):
-            tracked[-1][i, k, o] = views[k, o]
-
-
-@cache
-def tracking_of(trackers: tuple[type[Tracker], ...]) -> Tracking:
-    if not trackers:
-        return Tracking(_do_nothing, _add_nothing, _do_nothing, _do_nothing)
-    _, add_others, spread_others, update_others = tracking_of(trackers[:-1])
-    last, own_value, own_update = len(trackers) - 1, compiled(trackers[-1].value), compiled(trackers[-1].update)
-    index = index_type(trackers[-1])
-
-    @inlined
-    def value(tracked: Any, i: int, t: int, o: int, a: int, o_t: int) -> Any:
-        views = tracked[-1]
-        return own_value(tracked[last][i], t, index(views[i, last, o]), index(a), index(views[i, last, o_t]))
-
-    @inlined
-    def add(r: Any, tracked: Any, weights: Any, i: int, t: int, o: int, a: int, o_t: int) -> Any:
-        return add_others(r, tracked, weights, i, t, o, a, o_t) + weights[i, last] * value(tracked, i, t, o, a, o_t)
-
-    @inlined
-    def spread(times: float, out: Any, columns: Any, tracked: Any, i: int, t: int, o: int, a: int, o_t: int) -> None:
-        spread_others(times, out, columns, tracked, i, t, o, a, o_t)
-        out[columns[last]] += times * value(tracked, i, t, o, a, o_t)
-
-    @inlined
-    def update(tracked: Any, i: int, t: int, o: int, a: int, o_t: int) -> None:
-        update_others(tracked, i, t, o, a, o_t)
-        views = tracked[-1]
-        own_update(tracked[last][i], t, index(views[i, last, o]), index(a), index(views[i, last, o_t]))
-
-    return Tracking(_copy_views, add, spread, update)

@@ -14,7 +14,7 @@ from orexis.core.compiling import record
 from orexis.core.errors import InputError
 from orexis.core.numbering import number_rows
 from orexis.simulation.compiled.alias import fill_aliases
-from orexis.simulation.compiled.minds import Birth, birth_in
+from orexis.simulation.compiled.learner_states import Birth, birth_in
 from orexis.tasks.task import Task
 from orexis.worlds.world import Phase, World
 

@@ -8,7 +8,7 @@ import numpy as np
 from orexis.agents.rewards.space import Reward
 from orexis.core.errors import InputError
 from orexis.core.result import Result
-from orexis.simulation.compiled.minds import birth_in, parts_of
+from orexis.simulation.compiled.learner_states import StateLayout, birth_in
 from orexis.simulation.outside.evaluation import with_weights
 from orexis.tasks.builtin import load_any_task
 from orexis.tasks.gym_tables import Listed, TableWorld
@@ -57,7 +57,7 @@ class _Paid:
         self._before = np.hstack([views[each.world][:, each.state] for each in steps])
         self._after = np.hstack([views[each.world][:, each.next_state] for each in steps])
         self._trackers = list(zip(space.trackers, weights[space.is_tracked].tolist(), strict=True))
-        self._states, self._t = [np.zeros(shape) for shape, _ in parts_of(task)[1:-1]], 0
+        self._states, self._t = [np.zeros(shape) for shape, _ in StateLayout.of(task).arrays[1:-1]], 0
 
     def __call__(self, transition: Transition) -> float:
         i = self._number_of(transition)

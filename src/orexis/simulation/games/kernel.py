@@ -2,20 +2,24 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from orexis.core.arrays import Doubles, Flags, Index, Records, Unsigned
 from orexis.core.compiling import inlined, kernel, record
-from orexis.core.luck import draw, uniform
+from orexis.core.random_streams import draw, to_uniform
 from orexis.simulation.compiled.alias import sample
-from orexis.simulation.compiled.rules import learner_of, wipe
-from orexis.simulation.games.seats import Kind
+from orexis.simulation.compiled.learner_states import LearnerType, wipe
+from orexis.simulation.compiled.rules import Experience, rules_of
+from orexis.simulation.compiled.tracking import do_nothing
+from orexis.simulation.games.seats import Seated
+from orexis.simulation.games.tables import Stages, Tables
 
 u64 = np.uint64
 
 # A lifetime's key leads to one stream for each use. Within a use each player has a draw of its own, by its place, so
-# that replacing one player leaves the luck of the others as it was.
+# that replacing one player leaves the draws of the others as they were.
 _MOVES, _OUTCOMES, _BIRTHS, _STARTS = map(u64, range(4))
 
 STEP = record(("outcome", np.uint32), ("episode", np.uint32))
@@ -24,66 +28,74 @@ STEP = record(("outcome", np.uint32), ("episode", np.uint32))
 class Lived(NamedTuple):
     """By lifetime, and then as noted. Unless lives are traced, the last two have no steps."""
 
-    fitness: Any  # by stage and player, so far
-    trace: Any  # by step
-    rewards: Any  # by step and player
+    fitness: Doubles  # by stage and player, so far
+    trace: Records  # by step
+    rewards: Doubles  # by step and player
+
+
+_Happened = tuple[int, Index, Index, float, Index]  # the step, the state, the outcome, the discount and the next state
 
 
 class Team(NamedTuple):
-    """Each rule is that of all the learners, whose `minds` are a tuple."""
+    """Each rule is that of all the learners, whose `learners` are a tuple."""
 
     begin: Callable[..., None]
     act: Callable[..., None]
     learn: Callable[..., None]
 
 
-@inlined
-def _nobody(*anything: Any) -> None:
-    pass
-
-
 @cache
-def _team_of(kinds: tuple[Kind, ...]) -> Team:
-    if not kinds:
-        return Team(_nobody, _nobody, _nobody)
-    begin_others, act_others, learn_others = _team_of(kinds[:-1])
-    last, (own_act, own_begin, own_learn) = len(kinds) - 1, learner_of(kinds[-1].agent, kinds[-1].trackers)
+def _team_of(types: tuple[LearnerType, ...]) -> Team:
+    if not types:
+        return Team(do_nothing, do_nothing, do_nothing)
+    begin_others, act_others, learn_others = _team_of(types[:-1])
+    last, (own_begin, own_act, own_learn) = len(types) - 1, rules_of(types[-1].agent, types[-1].trackers)
 
     @inlined
-    def begin(minds: Any, key: Any) -> None:
-        begin_others(minds, key)
-        brief, memory, tracked, words = minds[last]
-        wipe(words, 0)
-        own_begin(brief.settings[0], memory[0], tracked, brief.weights, 0, brief.birth, draw(key, brief.place))
+    def begin(learners: tuple[Seated, ...], key: np.uint64) -> None:
+        begin_others(learners, key)
+        brief, states = learners[last]
+        wipe(states.words, 0)
+        own_begin(brief.settings[0], states, 0, brief.birth, draw(key, brief.place))
 
     @inlined
-    def act(minds: Any, state: Any, key: Any, actions: Any) -> None:
-        act_others(minds, state, key, actions)
-        brief, memory, _, _ = minds[last]
-        luck = uniform(draw(key, brief.place))
-        actions[brief.place] = own_act(brief.settings[0], memory[0], brief.seen[state], luck, brief.actions)
+    def act(learners: tuple[Seated, ...], state: Index, key: np.uint64, actions: Unsigned) -> None:
+        act_others(learners, state, key, actions)
+        brief, states = learners[last]
+        uniform = to_uniform(draw(key, brief.place))
+        actions[brief.place] = own_act(brief.settings[0], states, 0, brief.seen[state], uniform, brief.actions)
 
     @inlined
-    def learn(minds: Any, happened: Any, actions: Any, rewards: Any) -> None:
-        learn_others(minds, happened, actions, rewards)
-        brief, memory, tracked, _ = minds[last]
+    def learn(learners: tuple[Seated, ...], happened: _Happened, actions: Unsigned, rewards: Doubles) -> None:
+        learn_others(learners, happened, actions, rewards)
+        brief, states = learners[last]
         t, state, outcome, discount, arrived = happened
-        step = t, brief.seen[state], actions[brief.place], brief.rewards[outcome], discount, brief.seen[arrived]
-        rewards[brief.place] = own_learn(brief.settings[0], memory[0], tracked, brief.weights, 0, step)
+        action, reward = actions[brief.place], brief.rewards[outcome]
+        step = Experience(t, brief.seen[state], action, reward, discount, brief.seen[arrived])
+        rewards[brief.place] = own_learn(brief.settings[0], states, 0, step)
 
     return Team(begin, act, learn)
 
 
 @cache
-def build_kernel(kinds: tuple[Kind, ...]) -> Callable[..., None]:
-    begin, act, learn = _team_of(kinds)
+def build_kernel(types: tuple[LearnerType, ...]) -> Callable[..., None]:
+    begin, act, learn = _team_of(types)
 
-    def live(game: Any, stages: Any, episode_steps: int, keys: Any, minds: Any, room: Any, out: Any, stop: Any) -> None:
+    def live(
+        game: Tables,
+        stages: Stages,
+        episode_steps: int,
+        keys: Unsigned,
+        learners: tuple[Seated, ...],
+        scratch: tuple[Unsigned, Doubles, Doubles],
+        out: Lived,
+        stop: Flags,
+    ) -> None:
         offsets, outcomes, payoffs, terminal, shape, start, places, seen = game
-        actions, rewards, fitness = room
+        actions, rewards, fitness = scratch
         for life in range(len(keys)):
             key = keys[life]
-            begin(minds, draw(key, _BIRTHS))
+            begin(learners, draw(key, _BIRTHS))
             for player in range(len(shape)):
                 fitness[player] = 0.0
             t, episode, deadline, state = 0, -1, 0, u64(0)
@@ -98,7 +110,7 @@ def build_kernel(kinds: tuple[Kind, ...]) -> Callable[..., None]:
                     t += 1
 
                     moves = draw(draw(key, _MOVES), u64(t))
-                    act(minds, state, moves, actions)
+                    act(learners, state, moves, actions)
                     for k in range(len(places)):
                         row = stages.policies[stage, k] + seen[k, state]
                         actions[places[k]] = outcomes[sample(offsets, outcomes, row, draw(moves, places[k]))].value
@@ -107,7 +119,7 @@ def build_kernel(kinds: tuple[Kind, ...]) -> Callable[..., None]:
                         row = row * shape[player] + actions[player]
                     outcome = sample(offsets, outcomes, stages.rules[stage] + row, draw(draw(key, _OUTCOMES), u64(t)))
                     arrived = u64(outcomes[outcome].value)
-                    learn(minds, (t, state, outcome, 0.0 if terminal[arrived] else 1.0, arrived), actions, rewards)
+                    learn(learners, (t, state, outcome, 0.0 if terminal[arrived] else 1.0, arrived), actions, rewards)
                     state = arrived
 
                     for player in range(len(shape)):
@@ -119,4 +131,4 @@ def build_kernel(kinds: tuple[Kind, ...]) -> Callable[..., None]:
                 for player in range(len(shape)):
                     out.fitness[life, stage, player] = fitness[player]
 
-    return kernel(live, variant=str(kinds))
+    return kernel(live, variant=str(types))

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orexis.core.threads import spread
-from orexis.simulation.compiled import lifetimes as luck
+from orexis.simulation.compiled import lifetime_seeds
 from orexis.simulation.compiled.checking import explained
-from orexis.simulation.compiled.minds import step_effort
+from orexis.simulation.compiled.learner_states import step_effort
 from orexis.simulation.games.game import Game
 from orexis.simulation.games.kernel import STEP, Lived, build_kernel
 from orexis.simulation.games.seats import Seat
@@ -37,17 +37,17 @@ class Match:
             np.zeros((lifetimes, steps * traced), STEP),
             np.zeros((lifetimes, steps * traced, players)),
         )
-        compiled, stop = build_kernel(tuple(each.kind for each in seats)), np.zeros(1, np.bool_)
-        keys = luck.keys(self.seed, range(lifetimes))
+        compiled, stop = build_kernel(tuple(each.layout.type for each in seats)), np.zeros(1, np.bool_)
+        keys = lifetime_seeds.keys(self.seed, range(lifetimes))
 
         def live(part: slice) -> int:
-            minds, out = tuple(each.mind() for each in seats), Lived(*(each[part] for each in whole))
-            room = np.zeros(players, np.uint64), np.zeros(players), np.zeros(players)
+            learners, out = tuple(each.seated() for each in seats), Lived(*(each[part] for each in whole))
+            scratch = np.zeros(players, np.uint64), np.zeros(players), np.zeros(players)
             episode_steps = self.life.episode_steps or steps
             with ExitStack() as stack:
                 for each in seats:
                     stack.enter_context(explained(each.task))
-                compiled(self.tables, self.stages, episode_steps, keys[part], minds, room, out, stop)
+                compiled(self.tables, self.stages, episode_steps, keys[part], learners, scratch, out, stop)
             return len(keys[part])
 
         live(slice(0))  # loads or compiles the kernel, outside any worker thread

@@ -120,7 +120,7 @@ class Play(Result):
 
     @cached_property
     def _traced(self) -> Lived:
-        """The same lives again, since their luck depends on the seed alone."""
+        """The same lives again, since their randomness depends on the seed alone."""
         if (steps := self.lifetimes * self.match.life.steps) > MOST_RECORDED_STEPS:
             raise InputError(f"At most {MOST_RECORDED_STEPS:,} steps can be recorded, not {steps:,}.")
         return self.match.live(self.lifetimes, True)

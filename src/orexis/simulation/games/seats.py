@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from orexis.agents.rewards.space import Reward
-from orexis.agents.rewards.trackers import Tracker
 from orexis.agents.tabular.agent import Agent
+from orexis.core.arrays import Doubles, Records, Unsigned
 from orexis.simulation.compiled.checking import check_rules
-from orexis.simulation.compiled.minds import Birth, Part, as_words, birth_in, layout_of, parts_of
+from orexis.simulation.compiled.learner_states import Birth, LearnerStates, StateLayout, birth_in
 from orexis.simulation.games.game import Game
 from orexis.simulation.games.policies import Player
 from orexis.tasks.building import make_task
@@ -19,33 +19,22 @@ from orexis.tasks.task import Task
 from orexis.worlds.world import Phase, World
 
 
-class Kind(NamedTuple):
-    """All that a learner's compiled code depends on. `layout` describes the records of its memory and settings."""
-
-    agent: type[Agent]
-    trackers: tuple[type[Tracker], ...]
-    layout: str
-
-
 class Brief(NamedTuple):
     """What is the same in every life."""
 
     place: np.uint64
     actions: np.uint64
-    settings: Any  # one record
-    seen: Any  # by state
-    rewards: Any  # by outcome, the part that is fixed
-    weights: Any  # of the trackers, in one row
+    settings: Records  # one
+    seen: Unsigned  # by state
+    rewards: Doubles  # by outcome, the part that is fixed
     birth: Birth
 
 
-class Mind(NamedTuple):
-    """A brief, with room for one life at a time."""
+class Seated(NamedTuple):
+    """A brief, with the state for one life at a time."""
 
     brief: Brief
-    memory: Any
-    tracked: Any
-    words: Any
+    states: LearnerStates
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +42,7 @@ class Seat:
     task: Task
     reward: tuple[float, ...]
     brief: Brief
-    parts: list[Part]
+    layout: StateLayout
 
     @classmethod
     def of(cls, game: Game, player: Player, agent: Agent | str, features: Features | None, reward: Reward) -> Self:
@@ -73,19 +62,14 @@ class Seat:
             task.agent.records(1),
             task.seen[world].astype(np.uint64),
             np.concatenate(rewards),
-            np.array([weights[task.space.is_tracked]]),
             Birth(untried @ weights, views),
         )
-        return cls(task, tuple(weights.tolist()), brief, parts_of(task))
+        return cls(task, tuple(weights.tolist()), brief, StateLayout.of(task))
 
-    @property
-    def kind(self) -> Kind:
-        layout = layout_of(self.task, self.parts)
-        return Kind(type(self.task.agent), tuple(map(type, self.task.space.trackers)), layout)
-
-    def mind(self) -> Mind:
-        memory, *tracked = (np.empty((1, *shape), dtype) for shape, dtype in self.parts)
-        return Mind(self.brief, memory, tuple(tracked), as_words([memory, *tracked]))
+    def seated(self) -> Seated:
+        states = self.layout.allocate(1, np.empty)
+        states.weights[0] = np.array(self.reward)[self.task.space.is_tracked]
+        return Seated(self.brief, states)
 
 
 def _among_random_players(game: Game, player: Player) -> tuple[World, list[Any]]:

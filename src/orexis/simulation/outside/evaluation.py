@@ -23,14 +23,14 @@ def evaluate_outside(
     reward: Reward,
     lifetimes: int | None,
     seed: int,
-    hands: Workers,
+    pool: Workers,
     timeout: float | None,
     progress: Progress | None,
 ) -> OutsideEvaluation:
     task, weights = with_weights(task, reward)
     count = whole_number("lifetimes", USUAL_LIFETIMES if lifetimes is None else lifetimes, 2, MOST_LIFETIMES)
     jobs = fresh_jobs(weights, count, seed)
-    with Runner(task, hands, timeout) as runner:
+    with Runner(task, pool, timeout) as runner:
         runner.finish(jobs, ticker(progress, "Living"))
     return assessed(task, int(seed), jobs, runner)
 

@@ -23,7 +23,7 @@ def record_outside(
     reward: Reward,
     lifetimes: int,
     seed: int,
-    hands: Workers,
+    pool: Workers,
     timeout: float | None,
 ) -> Log:
     """The training of the lives that `evaluate` would score. One that fails is left out, with a note."""
@@ -33,7 +33,7 @@ def record_outside(
         raise InputError(f"At most {MOST_RECORDED_STEPS:,} steps of an outside learner can be recorded, not {total:,}.")
     with closing(task.source.make()) as env:
         journal = Journal(env.action_space, env.observation_space, "observation")
-    with Runner(task, hands, timeout, is_recorded=True) as runner:
+    with Runner(task, pool, timeout, is_recorded=True) as runner:
         runner.finish(jobs, lambda share: None)
     lives = [runner.outcomes[job] for job in jobs]
     if all(each.error for each in lives):

@@ -16,8 +16,8 @@ from typing import Any, Self
 from orexis.core.errors import InputError
 from orexis.core.store import Store
 from orexis.core.workers import Workers
-from orexis.simulation.outside.crew import RAISE_THE_TIMEOUT, Order, Parcel, dismiss, live_apart
 from orexis.simulation.outside.life import Job, Outcome
+from orexis.simulation.outside.watched_workers import RAISE_THE_TIMEOUT, LifeRequest, PickledTask, dismiss, live_apart
 from orexis.tasks.outside_task import OutsideTask
 
 HOPELESS = 10  # if the first so many lives fail, the rest aren't tried
@@ -31,17 +31,17 @@ class Runner:
     def __init__(
         self,
         task: OutsideTask,
-        hands: Workers,
+        pool: Workers,
         timeout: float | None,
         store: Store | None = None,
         is_recorded: bool = False,
     ) -> None:
-        if hands.device != "cpu":
+        if pool.device != "cpu":
             raise InputError(f"{task.name} is stepped by an outside learner, which chooses its own device.")
-        self.workers, self._timeout = hands.count, positive("timeout", timeout)
-        self._parcel, self._store, self._is_recorded = Parcel.of(task), store, is_recorded
+        self.workers, self._timeout = pool.count, positive("timeout", timeout)
+        self._pickled, self._store, self._is_recorded = PickledTask.of(task), store, is_recorded
         self._own = ThreadPoolExecutor(self.workers)
-        self._executor, self._run = hands.executor or self._own, uuid.uuid4().hex
+        self._executor, self._run = pool.executor or self._own, uuid.uuid4().hex
         self._running: dict[Future[Outcome], Job] = {}
         self._done: SimpleQueue[Future[Outcome]] = SimpleQueue()
         self._lost: Counter[Job] = Counter()
@@ -94,9 +94,11 @@ class Runner:
     def start(self, job: Job) -> None:
         if job in self.outcomes or job in self._running.values():
             return
-        order = Order(self._run, self._parcel, job, self._timeout, max(self._paces, default=0.0), self._is_recorded)
+        request = LifeRequest(
+            self._run, self._pickled, job, self._timeout, max(self._paces, default=0.0), self._is_recorded
+        )
         try:
-            future = self._executor.submit(live_apart, order)
+            future = self._executor.submit(live_apart, request)
         except Exception as error:
             raise self._broken(error) from error
         self._running[future] = job

@@ -25,14 +25,14 @@ _GLANCE = 0.05
 RAISE_THE_TIMEOUT = "If a life needs longer, raise the timeout"
 
 
-class Parcel(NamedTuple):
+class PickledTask(NamedTuple):
     """A task as it travels, with the folders of the user's own modules."""
 
     task: bytes
     folders: tuple[str, ...]
 
     @classmethod
-    def of(cls, task: OutsideTask) -> "Parcel":
+    def of(cls, task: OutsideTask) -> "PickledTask":
         folders: dict[str, None] = {}
         for name, module in list(sys.modules.items()):
             file = vars(module).get("__file__") if hasattr(module, "__dict__") else None
@@ -41,11 +41,11 @@ class Parcel(NamedTuple):
         return cls(pickled(task, "The task's learner, environment or terms"), tuple(folders))
 
 
-class Order(NamedTuple):
-    """`run` names the crew. `slowest` is the most seconds that a whole life is known to take."""
+class LifeRequest(NamedTuple):
+    """`run` names the pool of workers. `slowest` is the most seconds that a whole life is known to take."""
 
     run: str
-    parcel: Parcel
+    pickled_task: PickledTask
     job: Job
     timeout: float | None
     slowest: float
@@ -53,7 +53,7 @@ class Order(NamedTuple):
 
 
 @dataclass
-class _Crew:
+class _WorkerPool:
     """One run's workers in this process."""
 
     idle: dict[Worker, threading.Timer] = field(default_factory=dict)
@@ -61,13 +61,13 @@ class _Crew:
     slowest: float = 0.0
     is_dismissed: bool = False
 
-    def take(self, order: Order) -> Worker:
+    def take(self, request: LifeRequest) -> Worker:
         for worker in list(self.idle):
             if self._claim(worker):
                 if worker.is_alive:
                     return worker
                 worker.end()
-        return Worker(order.parcel.folders)
+        return Worker(request.pickled_task.folders)
 
     def put_back(self, worker: Worker) -> None:
         with self.lock:
@@ -81,9 +81,9 @@ class _Crew:
         if self._claim(worker):
             worker.end()
 
-    def limit(self, order: Order) -> float:
-        slowest = max(self.slowest, order.slowest)
-        return order.timeout or (max(_PATIENCE * slowest, _LEAST_SECONDS) if slowest else _FIRST_SECONDS)
+    def limit(self, request: LifeRequest) -> float:
+        slowest = max(self.slowest, request.slowest)
+        return request.timeout or (max(_PATIENCE * slowest, _LEAST_SECONDS) if slowest else _FIRST_SECONDS)
 
     def _claim(self, worker: Worker) -> bool:
         with self.lock:
@@ -92,19 +92,19 @@ class _Crew:
         return timer is not None
 
 
-_CREWS: dict[str, _Crew] = {}
+_POOLS: dict[str, _WorkerPool] = {}
 
 
-def live_apart(order: Order) -> Outcome:
-    crew = _CREWS.setdefault(order.run, _Crew())
-    worker, started, has_begun = crew.take(order), time.monotonic(), False
+def live_apart(request: LifeRequest) -> Outcome:
+    pool = _POOLS.setdefault(request.run, _WorkerPool())
+    worker, started, has_begun = pool.take(request), time.monotonic(), False
     try:
-        worker.send((order.parcel.task, order.job, order.is_recorded))
+        worker.send((request.pickled_task.task, request.job, request.is_recorded))
         while not isinstance(answer := worker.receive(_GLANCE), Outcome):
             if answer == BEGUN:
                 started, has_begun = time.monotonic(), True
-            limit = crew.limit(order) if has_begun else _STARTING_SECONDS
-            if crew.is_dismissed or time.monotonic() - started > limit:
+            limit = pool.limit(request) if has_begun else _STARTING_SECONDS
+            if pool.is_dismissed or time.monotonic() - started > limit:
                 raise GoneError(f"was stopped after {limit:g} s. {RAISE_THE_TIMEOUT}")
     except BaseException as error:
         worker.end()
@@ -112,14 +112,14 @@ def live_apart(order: Order) -> Outcome:
             raise
         return Outcome(None, f"The learner's process {error}.", seconds=time.monotonic() - started)
     if answer.error is None:
-        crew.slowest = max(crew.slowest, answer.seconds / order.job.share)
-    crew.put_back(worker)
+        pool.slowest = max(pool.slowest, answer.seconds / request.job.share)
+    pool.put_back(worker)
     return answer
 
 
 def dismiss(run: str) -> None:
     """Ends the run's workers in this process. Those that are busy end within a moment."""
-    crew = _CREWS.setdefault(run, _Crew())
-    crew.is_dismissed = True
-    for worker in list(crew.idle):
-        crew.retire(worker)
+    pool = _POOLS.setdefault(run, _WorkerPool())
+    pool.is_dismissed = True
+    for worker in list(pool.idle):
+        pool.retire(worker)

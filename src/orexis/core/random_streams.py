@@ -22,6 +22,6 @@ def draw(key: Any, n: Any) -> Any:
 
 
 @inlined
-def uniform(bits: Any) -> Any:
+def to_uniform(bits: Any) -> Any:
     """A number in [0, 1) from the upper 32 bits of a draw, which leaves the lower 32 for another use."""
     return (bits >> np.uint64(32)) * 2.0**-32

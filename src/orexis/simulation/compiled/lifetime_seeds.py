@@ -1,9 +1,9 @@
-"""Where a lifetime's luck comes from: the seed and its own index, and nothing else."""
+"""Where a lifetime's randomness comes from: the seed and its own index, and nothing else."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from orexis.core.luck import GOLDEN, draw, uniform
+from orexis.core.random_streams import GOLDEN, draw, to_uniform
 
 # Searches choose on lifetimes from here on. Reported fitness comes from those that count up from 0.
 SEARCH_LIFETIMES = 2**48
@@ -21,7 +21,7 @@ def worlds(seed: int, lifetimes: range, probabilities: NDArray[np.float64]) -> N
     """
     count = len(probabilities)
     lap, place = np.divmod(_indices(lifetimes), np.uint64(count))
-    position: NDArray[np.float64] = (uniform(_root(seed)[1] + lap * GOLDEN) + place / count) % 1
+    position: NDArray[np.float64] = (to_uniform(_root(seed)[1] + lap * GOLDEN) + place / count) % 1
     return np.searchsorted(probabilities.cumsum()[:-1], position, side="right")
 
 

@@ -79,6 +79,11 @@ class Influence(NamedTuple):
         least = gain._replace(excess=gain.excess + unseen * timeline.sizes / len(timeline.scored))
         return self._replace(best=best)._spanning(least).noting(SCHEDULED)
 
+    def hidden_by_schedule(self, gain: Gain, from_schedule: float) -> "Influence":
+        """The upper limit holds the `gain` once the schedule is known, and what the unseen part of that may hide."""
+        hidden = min(_UNSEEN_SCHEDULE * max(from_schedule, 0) / max(gain.total, 1e-9), _MOST_DOUBTED)
+        return self._reaching_up_to(gain.times(1 + hidden))
+
     def out_of_step(self) -> "Influence":
         """The others' steps then show little of the schedule, and the whole gain may come from the rest of it."""
         return self._replace(least=self.least.times(0)).noting(OUT_OF_STEP)
@@ -125,7 +130,7 @@ class Influence(NamedTuple):
         """
         if source.difficulty >= target.difficulty:
             return self
-        widened = self._replace(most=max(self.most, reverse, key=_total))
+        widened = self._reaching_up_to(reverse)
         if _lowest(self.least) <= _chance(self.least.total):
             return widened
         if _lowest(reverse) - _chance(reverse.total) > forward.total:
@@ -172,9 +177,11 @@ class Influence(NamedTuple):
     def noting(self, check: str) -> "Influence":
         return self._replace(checks=self.checks | {check})
 
+    def _reaching_up_to(self, rival: Gain) -> "Influence":
+        return self._replace(most=max(self.most, rival, key=_total))
+
     def _spanning(self, rival: Gain) -> "Influence":
-        most = max(self.most, rival, key=_total)
-        return self._replace(least=min(self.least, rival, key=_lowest), most=most)
+        return self._replace(least=min(self.least, rival, key=_lowest))._reaching_up_to(rival)
 
 
 def ceiling_from(entropy: Gain, source: Side) -> Gain:

@@ -133,16 +133,7 @@ class _Fits:
                 )
             )
             found = found.without_traits(outcomes.plus(cues), did.role.parts, strata)
-        if self._is_confounded and self._outcomes.parts:
-            covariates = [Covariate(0, np.vstack([did.expected, saw.expected]))]
-            own, yoked = (
-                self._fit(saw, each.outcome_term(with_checks=False)._replace(covariates=covariates), lender)
-                for each, lender in ((pool, self._outcomes), (pool.with_yoked_actions(), None))
-            )
-            from_schedule = self._outcomes.loss(1) - own.loss(1)
-            gain = own.gain(0, 1).plus(self._to_cues)
-            found = found.given_schedule(gain, yoked.gain(0, 1), from_schedule, saw.timeline)
-            found = found.out_of_step() if pool.is_out_of_step else found
+        found = self._empowerment_given_schedule(found)
         reverse = self._actions.reverse_gain(past, pool.schedule_level + 1, saw.timeline.sizes)
         checked = found.checked_in_reverse(reverse, self._to_actions, did, may_overrule=True)
         ceiling = ceiling_from(self._actions.entropy(past), did)
@@ -150,6 +141,26 @@ class _Fits:
         capped = possible.below(ceiling, did.timeline.unit)
         moved = Role(saw.role.parts + (pool.cues.role.parts if pool.cues and self._moves_cues else []), [])
         return capped.preferring(reverse, found.most, did.role, moved)
+
+    def _empowerment_given_schedule(self, found: Influence) -> Influence:
+        """A schedule that moves numbers can also hide an influence, even if it doesn't reach the actions by itself."""
+        pool, did, saw = self._pool, self._did, self._saw
+        may_hide = len(saw.expected) > 0 and any(each.values is not None for each in saw.role.parts)
+        if not (self._outcomes.parts and (self._is_confounded or may_hide)):
+            return found
+
+        def informed(source: Pool, lender: Predictions | None = None) -> Predictions:
+            covariates = [Covariate(0, np.vstack([did.expected, saw.expected]))]
+            return self._fit(saw, source.outcome_term(with_checks=False)._replace(covariates=covariates), lender)
+
+        own = informed(pool, self._outcomes)
+        gain, from_schedule = own.gain(0, 1).plus(self._to_cues), self._outcomes.loss(1) - own.loss(1)
+        if self._is_confounded:
+            found = found.given_schedule(
+                gain, informed(pool.with_yoked_actions()).gain(0, 1), from_schedule, saw.timeline
+            )
+            found = found.out_of_step() if pool.is_out_of_step else found
+        return found.hidden_by_schedule(gain, from_schedule) if may_hide else found
 
     def _on_actions(self, lower: int, upper: int) -> Influence:
         found, sources = Influence.of(self._actions.gain(lower, upper)), self._actions.sources(lower, upper)

@@ -59,6 +59,7 @@ def measured(table, roles):
         ("drinking-diary", "empowerment", 0.015),
         ("shared-latin-square", "plasticity", 0.005),
         ("pendulum-relay", "empowerment", 0.3),
+        ("shared-swim-gains", "empowerment", 0.2),
         ("signalled-gamble", "empowerment", 0.06),
     ],
 )

@@ -11,6 +11,7 @@ from designs import (
     choice_tasks,
     closed_forms,
     control,
+    effort_and_dosing,
     environments,
     exploration,
     faults_and_triggers,
@@ -25,6 +26,7 @@ from designs import (
     motors_and_sensors,
     prediction,
     schedules,
+    shields_and_advice,
     structured,
 )
 from designs.design import Design
@@ -51,6 +53,8 @@ _DEVELOPED_ON = (
     groups_and_gambles,
     mixtures_and_relays,
     hidden_states,
+    effort_and_dosing,
+    shields_and_advice,
 )
 DEVELOPMENT: dict[str, Design] = {name: design for each in _DEVELOPED_ON for name, design in each.DESIGNS.items()}
 HELD_OUT: dict[str, Design] = held_out_experiments.DESIGNS | held_out_agents.DESIGNS

@@ -1,150 +1,179 @@
 """Held-out agents in Gymnasium. They were written without sight of the estimator, and must not be tuned on."""
 
 from functools import cache
+from itertools import product
 
 import gymnasium
 import numpy as np
-from gymnasium.wrappers import TransformObservation
-from scipy.special import softmax
+from gymnasium.wrappers import StickyAction
 
-from designs.control import TAXI, epsilon_greedy, transition_tables
-from designs.design import Design, entropy, known
+import orexis
+from designs.control import TAXI
+from designs.design import Design, experiment, known
 from designs.environments import Agent
 from designs.machines import Machines, cached_truth
+from designs.markets_and_wells import innovation_bits
 
-REPEAT, SHIELD_GAINS, POLE_COLUMNS = 0.7, np.array([0.03, 0.08, 1.0, 0.25]), ["x", "speed", "angle", "spin"]
 
+def cliff_sarsa(seed, steps=3000):
+    """The training log of ε-greedy Sarsa on the firm cliff, as in Sutton and Barto's Example 6.6.
 
-def shielded_cartpole(seed, steps=2000):
-    """A blind explorer mostly repeats the last push, and a shield takes over near a fall, as in Alshiekh et al.
-
-    The shield's steps are marked as forced. On the others plasticity is 0, though the whole log looks like control.
-    Each state shows the push, so empowerment is the entropy of repeating.
+    It learns from all that it sees. But every episode has one start and nothing slips, so its own moves settle each
+    cell, and plasticity is 0.
     """
-    env, rng = gymnasium.make("CartPole-v1"), np.random.default_rng([1, seed])
-    (state, _), episode, push, rows = env.reset(seed=seed), 0, 0, []
+    env, rng, q = orexis.Recorder(gymnasium.make("CliffWalking-v1")), np.random.default_rng(seed), np.zeros((48, 4))
+
+    def choose(cell):
+        return int(rng.choice(4 if rng.random() < 0.1 else np.flatnonzero(q[cell] == q[cell].max())))
+
+    ended = True
     for _ in range(steps):
-        danger = state @ SHIELD_GAINS
-        shielded = abs(danger) > 0.12
-        push = int(danger > 0) if shielded else push ^ int(rng.random() > REPEAT)
-        state, _, terminated, truncated, _ = env.step(push)
-        rows.append((episode, int(shielded), push, *state.tolist()))
-        if terminated or truncated:
-            (state, _), episode, push = env.reset(), episode + 1, 0
+        if ended:
+            cell, _ = env.reset(seed=seed)
+            action = choose(cell)
+        reached, reward, ended, _, _ = env.step(action)
+        following = choose(reached)
+        q[cell, action] += 0.5 * (reward + q[reached, following] - q[cell, action])
+        cell, action = reached, following
     env.close()
-    table = dict(zip(["episode", "shielded", "push", *POLE_COLUMNS], np.transpose(rows), strict=True))
-    return table, {"session": "episode", "forced": "shielded", "action": "push", "observation": POLE_COLUMNS}
+    return env.log, {}
 
 
-def swing_up_torque(state):
-    cosine, sine, velocity = state
-    shortfall = 15 * (1 - cosine) - velocity**2 / 2
-    return np.clip(-10 * sine - 2 * velocity if cosine > 0.85 else 0.3 * velocity * shortfall, -2, 2)
+def sticky_mountain_car(seed):
+    return StickyAction(gymnasium.make("MountainCar-v0"), 0.25)
 
 
-class DrivenByNovice(gymnasium.Wrapper):
-    """Ignores the action that it is given, and applies a weak and noisy copy of the expert's rule."""
+def drive_between_curves(observations, actions, rng):
+    """Xiao's closed-form mountain car policy, evaluated with the sticky actions of Machado et al.
 
-    def __init__(self, seed):
-        super().__init__(gymnasium.make("Pendulum-v1"))
-        self.rng = np.random.default_rng([2, seed])
-
-    def step(self, action):
-        angle, velocity = self.unwrapped.state
-        torque = self.rng.normal(0.7 * swing_up_torque((np.cos(angle), np.sin(angle), velocity)), 0.5)
-        return self.env.step(np.float32([np.clip(torque, -2, 2)]))
-
-
-def label_for_dagger(observations, actions, rng):
-    """DAgger's data set, after Ross et al.: a novice swings a pendulum, and the log holds a noisy expert's labels.
-
-    No label is applied, so empowerment is 0, though labels are random and close to the torques that were.
+    The log holds the commands, which the car ignores a quarter of the time. The last state settles each command, so
+    empowerment is 0, though commands foretell the changes in speed.
     """
-    return np.float32([np.clip(rng.normal(swing_up_torque(observations[-1]), 0.2), -2, 2)]), None
+    position, velocity = observations[-1]
+    low = min(0.03 - 0.09 * (position + 0.25) ** 2, 0.3 * (position + 0.9) ** 4 - 0.008)
+    return (2 if low < velocity < 0.07 - 0.07 * (position + 0.38) ** 2 else 0), None
 
 
-RAINY = "RainyTaxi-v0"
-gymnasium.register(RAINY, gymnasium.spec(TAXI).entry_point, max_episode_steps=200, kwargs={"is_rainy": True})
+FEEDBACK, NOISES, FRAMES = np.array([-10.0, -2.0]), np.array([0.2, 0.1, 0.01, 0.03]), 200  # dither, gust, two sensors
 
 
-def rainy_taxi(seed):
-    """Shows the row, the column, the passenger's place and the destination, in place of one state number."""
-    env, space = gymnasium.make(RAINY), gymnasium.spaces.MultiDiscrete([5, 5, 5, 4])
-    return TransformObservation(env, lambda state: np.array(list(env.unwrapped.decode(state))), space)
+def balance(step, noise):
+    """Frames × (torque, angle, velocity), for standard normal `noise` of frames × 4. `step(torque)` gives a state."""
+    reading, rows = np.zeros(2), []
+    for dither, gust, *errors in noise * NOISES:
+        torque = FEEDBACK @ reading + dither
+        reading = step(torque + gust) + errors
+        rows.append([torque, *reading])
+    return np.array(rows)
+
+
+def pendulum_identification(seed, episodes=12):
+    """Data for fitting a model, as in Dean et al.: a linear controller with dither holds a pendulum up in gusts.
+
+    The log holds its torques and noisy readings. The pendulum stays within a few degrees of the top, where it is linear
+    and all is Gaussian, so each rate is the log ratio of two forecasts' spreads.
+    """
+    env, rng, runs = gymnasium.make("Pendulum-v1"), np.random.default_rng(seed), []
+
+    def step(torque):
+        (cosine, sine, velocity), *_ = env.step(np.float32([torque]))
+        return np.array([np.arctan2(sine, cosine), velocity], float)
+
+    for _ in range(episodes):
+        env.reset(seed=seed, options={"x_init": 0, "y_init": 0})
+        runs.append(balance(step, rng.normal(size=(FRAMES, 4))))
+    env.close()
+    torques, angles, velocities = np.moveaxis(runs, -1, 0)[:, None]
+    return experiment(torques, {"angle": angles, "velocity": velocities})
+
+
+def linear_pendulum():
+    state = np.zeros(2)
+
+    def step(torque):
+        state[1] += 0.05 * (15 * state[0] + 3 * torque)
+        state[0] += 0.05 * state[1]
+        return state
+
+    return step
 
 
 @cache
-def rainy_tables():
-    """The chances of each state × action × next state, the same for steps that go on, and a softmax policy."""
-    transitions, continuing, rewards = transition_tables(RAINY)
-    q = np.zeros_like(rewards)
+def pendulum_identification_truth():
+    responses = np.array([balance(linear_pendulum(), each.reshape(FRAMES, 4)) for each in np.eye(4 * FRAMES)])
+
+    def bits(columns):
+        streams = responses[..., columns].reshape(len(responses), -1)
+        return innovation_bits(streams.T @ streams).reshape(FRAMES, -1)
+
+    joint = bits([0, 1, 2])
+    plasticity, empowerment = bits([0]) - joint[:, :1], bits([1, 2]) - joint[:, 1:]
+    return {"plasticity": float(plasticity[1:].mean()), "empowerment": float(empowerment.sum(1).mean())}
+
+
+DEPOTS, TAXI_STEPS, TAXI_EPSILON = (0, 4, 20, 23), 2500, 0.15  # a cell is five times the row, plus the column
+
+
+@cache
+def taxi_moves():
+    """The chance of each cell × move × next cell in the rain. A state is 20 times the cell, plus the passenger's."""
+    table, moves = gymnasium.make(TAXI, is_rainy=True).unwrapped.P, np.zeros((25, 4, 25))
+    for cell, move in np.ndindex(25, 4):
+        for chance, reached, _, _ in table[20 * cell + 1][move]:
+            moves[cell, move, reached // 20] += chance
+    return moves
+
+
+@cache
+def option(depot):
+    """The chance of each cell × move, about the quickest way to a depot."""
+    q, arrived = np.zeros((25, 4)), np.arange(25) == depot
     for _ in range(100):
-        q = rewards + 0.95 * (continuing @ q.max(1))
-    return transitions, continuing, softmax(q / 0.6, axis=1)
+        q = taxi_moves() @ np.where(arrived, 0, q.max(1)) - 1
+    return (1 - TAXI_EPSILON) * np.eye(4)[q.round(6).argmax(1)] + TAXI_EPSILON / 4
 
 
-def drive_by_softmax(observations, actions, rng):
-    """A Boltzmann policy on the optimal values drives a taxi in the rain, where a fifth of its moves slide sideways.
+def next_depots(cell, depot):
+    return [other for other in DEPOTS if other != depot] if cell == depot else [depot]
 
-    The log holds the whole state, so empowerment is I(action; next state | state) from the environment's own table,
-    with each state weighted by its expected visits.
+
+def taxi_options(seed):
+    """A rainy taxi explores with Dietterich's navigation options: it drives to a random depot, and then to another.
+
+    It is logged as one stream of moves, rows and columns, without the option. The cell and the depot are the whole
+    state, so exact filters on the environment's own table give both rates.
     """
-    state = np.ravel_multi_index(observations[-1], (5, 5, 5, 4))
-    return int(rng.choice(6, p=rainy_tables()[2][state])), None
-
-
-@cache
-def rainy_taxi_truth():
-    (transitions, continuing, policy), env = rainy_tables(), rainy_taxi(0)
-    information = entropy(np.einsum("sa,san->sn", policy, transitions)) - (policy * entropy(transitions)).sum(1)
-    step, occupancy, visits = np.einsum("sa,san->sn", policy, continuing), env.unwrapped.initial_state_distrib, 0
-    for _ in range(env.spec.max_episode_steps):
-        visits, occupancy = visits + occupancy, occupancy @ step
-    return {"empowerment": float(np.average(information, weights=visits))}
-
-
-LAKE, LAKE_STEPS, LAKE_EPSILON = "FrozenLake-v1", 3000, 0.2
-
-
-def stale_lake(seed):
-    """An ε-greedy skater acts on the cell before last, as the memoryless baseline does in Walsh et al.'s delayed tasks.
-
-    The log holds the true cells as one stream, in which a hole or the goal shows the start again. The last two cells
-    are the whole state, so exact filters on the environment's own table give both rates.
-    """
-    env, rng = gymnasium.make(LAKE).unwrapped, np.random.default_rng([1, seed])
-    actions, cells = [], [env.reset(seed=seed)[0]] * 2
-    for _ in range(LAKE_STEPS):
-        actions.append(int(rng.choice(4, p=epsilon_greedy(LAKE, LAKE_EPSILON)[cells[-2]])))
-        cell, _, terminated, _, _ = env.step(actions[-1])
-        cells.append(env.reset()[0] if terminated else cell)
+    env, rng = gymnasium.make(TAXI, is_rainy=True).unwrapped, np.random.default_rng([1, seed])
+    cell, depot, steps = env.reset(seed=seed)[0] // 20, rng.choice(DEPOTS), []
+    for _ in range(TAXI_STEPS):
+        move = int(rng.choice(4, p=option(depot)[cell]))
+        cell = env.step(move)[0] // 20
+        depot = rng.choice(next_depots(cell, depot))
+        steps.append((move, *divmod(cell, 5)))
     env.close()
-    return {"action": actions, "cell": cells[2:]}, {"action": "action", "observation": "cell", "categorical": "cell"}
+    moves, rows, columns = np.transpose(steps)[:, None]
+    return experiment(moves, {"row": rows, "column": columns})
 
 
-def stale_lake_truth():
-    moves = gymnasium.make(LAKE).unwrapped.P
+def taxi_options_truth():
+    def branches(state, _):
+        cell, depot = state
+        chances = option(depot)[cell, :, None] * taxi_moves()[cell]
+        for move, reached in np.argwhere(chances):
+            depots = next_depots(reached, depot)
+            for following in depots:
+                yield chances[move, reached] / len(depots), move, reached, (reached, following)
 
-    def branches(state, epsilon):
-        stale, cell = state
-        for action, p_action in enumerate(epsilon_greedy(LAKE, epsilon)[stale]):
-            for p_move, reached, _, terminated in moves[cell][action]:
-                shown = 0 if terminated else reached
-                yield p_action * p_move, action, shown, (cell, shown)
-
-    states = sorted({state for cell in moves for *_, state in branches((0, cell), LAKE_EPSILON)})
-    sizes = {"subjects": 1, "trials": LAKE_STEPS, "actions": 4, "outcomes": 16, "truth_sessions": 256}
-    return cached_truth("frozenlake-stale", Machines(branches, states, [(0, 0)], [(LAKE_EPSILON,) * 2], **sizes))
+    states = list(product(range(25), DEPOTS))
+    sizes = {"subjects": 1, "trials": TAXI_STEPS, "actions": 4, "outcomes": 25, "truth_sessions": 256}
+    return cached_truth("taxi-options", Machines(branches, states, states, [(0, 0)], **sizes))
 
 
-DAGGER = Agent(DrivenByNovice, label_for_dagger, 2000)
-RAINY_TAXI = Agent(rainy_taxi, drive_by_softmax, 3000)
+STICKY_DRIVER = Agent(sticky_mountain_car, drive_between_curves, 2500)
 
 DESIGNS = {
-    "cartpole-shielded": Design(
-        shielded_cartpole, known(plasticity=0.0, empowerment=float(entropy([REPEAT, 1 - REPEAT])))
-    ),
-    "pendulum-dagger-labels": Design(DAGGER.make, known(empowerment=0.0)),
-    "taxi-rainy": Design(RAINY_TAXI.make, rainy_taxi_truth),
-    "frozenlake-stale": Design(stale_lake, stale_lake_truth),
+    "cliff-sarsa": Design(cliff_sarsa, known(plasticity=0.0)),
+    "mountaincar-sticky-commands": Design(STICKY_DRIVER.make, known(empowerment=0.0)),
+    "pendulum-identification": Design(pendulum_identification, pendulum_identification_truth),
+    "taxi-options": Design(taxi_options, taxi_options_truth),
 }

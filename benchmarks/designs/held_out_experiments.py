@@ -5,230 +5,212 @@ from itertools import product
 
 import numpy as np
 from scipy.signal import lfilter
-from scipy.special import expit
+from scipy.special import expit, softmax
+from scipy.stats import norm
 
-from designs.design import Design, bernoulli, binary_entropy, experiment, known, midpoints
-from designs.hidden_states import rounded_normal
+from designs.design import Design, bernoulli, binary_entropy, entropy, experiment, known, midpoints
 from designs.machines import Machines, cached_truth, coin
 
-SHOT_KINDS = rounded_normal(np.array([2.0, 14.0, 25.0]), np.array([[1.5], [4.0], [1.2]]), np.arange(31))
-DISTANCES = np.array([[0.5, 0.3, 0.2], [0.25, 0.3, 0.45]]) @ SHOT_KINDS  # after a miss, and after a hit
+
+def draw(rng, weights):
+    """An index along the last axis, with chances in proportion to the weights."""
+    totals = weights.cumsum(-1)
+    return (totals < rng.random((*weights.shape[:-1], 1)) * totals[..., -1:]).sum(-1)
 
 
-def heat_check(last_made, touch):
-    """A basketball player shoots from further out after a hit, as in Bocskocsky, Ezekowitz and Stein.
-
-    The hand is never hot: a hit depends only on the distance in feet. The last result is the whole state, so exact
-    filters give both rates.
-    """
-    for feet, p_feet in enumerate(DISTANCES[last_made]):
-        for made, p_made in coin(touch + 0.45 * 0.82**feet):
-            yield p_feet * p_made, feet, made, made
+TURNS, FORGETTING, VISITS = np.array([0.1, 2, 4, 2, 1, 1, 1, 0.5]), (0.05, 0.25), 10
 
 
-def one_season(seed):
-    """The player never varies, so each simulated subject is one game."""
-    table, roles = SHOOTER.make(seed)
-    table["game"] = table.pop("subject")
-    return table, roles | {"subject": None, "session": "game"}
+def visit_arms(rng, forgetting):
+    """The arms and the food, with a last axis of visits added to the shape of `forgetting`."""
+    baited, weights, visits = np.ones((*forgetting.shape, 8), bool), np.ones(8), []
+    for _ in range(VISITS):
+        arm = draw(rng, weights * np.where(baited, 1, forgetting[..., None]))
+        turn = (np.arange(8) - arm[..., None]) % 8
+        visits.append((arm, (baited & (turn == 0)).sum(-1)))
+        baited, weights = baited & (turn != 0), TURNS[turn]
+    return np.moveaxis(visits, 0, -1)
 
 
-COURSE = rounded_normal(0.4 + 0.8 * np.arange(7), 0.8, np.arange(7))
+def radial_maze(seed, rats=12, days=20):
+    """Rats make ten visits a day in a maze whose eight arms are each baited once, as in Olton and Samuelson.
 
-
-def placebo_titration(state, eagerness):
-    """In the placebo arm of a flexible-dose trial, as in Lipkovich et al., a doctor raises the dose of those still ill.
-
-    Severity, on seven levels, eases whatever the dose. So empowerment is 0, though patients improve as doses rise. All
-    start on one tablet. The dose and the severity are the whole state, so an exact filter gives plasticity.
-    """
-    dose, severity = state
-    p_more, p_fewer = expit(eagerness * (severity - 3.5)), 0.2 * (severity < 2)
-    changes = {1: p_more * (1 - p_fewer), 0: (1 - p_more) * (1 - p_fewer), -1: p_fewer} if dose else {1: 1.0}
-    for (change, p_change), (following, p_following) in product(changes.items(), enumerate(COURSE[severity])):
-        tablets = min(max(dose + change, 1), 4)
-        yield p_change * p_following, tablets, following, (tablets, following)
-
-
-READINESS = (0.0, 0.0, 0.3, 0.8, 1.0)  # by the bins since a monkey's own call; the last holds from then on
-INVITATION = (0.1, 3.0, 4.0, 2.0, 1.0)  # by the bins since its partner's
-
-
-def marmoset_calls(silences, first_rate, second_rate):
-    """Two marmosets out of each other's sight exchange phee calls, as in Takahashi, Narayanan and Ghazanfar.
-
-    A row is two seconds. Each rests after its own call, waits out its partner's, and then often answers. The times
-    since both last called are the whole state, so exact filters give both rates.
-    """
-    own, other = silences
-    first = coin(first_rate * READINESS[own] * INVITATION[other])
-    second = coin(second_rate * READINESS[other] * INVITATION[own])
-    for (call, p_call), (reply, p_reply) in product(first, second):
-        yield p_call * p_reply, call, reply, (0 if call else min(own + 1, 4), 0 if reply else min(other + 1, 4))
-
-
-FIRST_NOISE, SECOND_NOISE, FORCE_SLOPE = (0.12, 0.2), (0.18, 0.3), 0.9
-
-
-def force_escalation(seed, pairs=12, runs=6, turns=8):
-    """Two people take turns to press each other's finger as hard as they were pressed, as in Shergill et al.
-
-    Both overshoot, so forces grow many times over in a run. Each log force is linear in the last one plus Gaussian
-    noise, so each rate is that of a Gaussian channel, whose signal is the partner's latest noise.
+    They like to turn two arms along, and mostly shun arms that they have been in. The visits settle the food, so
+    plasticity is 0, and empowerment is the entropy of a day's pattern of food, which a long simulation counts.
     """
     rng = np.random.default_rng(seed)
-    spreads = np.stack([rng.uniform(*noise, (pairs, 1, 1)) for noise in (FIRST_NOISE, SECOND_NOISE)], -1)
-    errors = (spreads * rng.normal(size=(pairs, runs, turns, 2))).reshape(pairs, runs, -1)
-    newtons = 0.25 * np.exp(lfilter([1], [1, -FORCE_SLOPE], 0.45 + errors))
-    return experiment(newtons[..., ::2].round(3), newtons[..., 1::2].round(3))
-
-
-def force_escalation_truth():
-    ratio = midpoints(*SECOND_NOISE)[:, None] / midpoints(*FIRST_NOISE)
-    signals = {"plasticity": FORCE_SLOPE * ratio, "empowerment": FORCE_SLOPE / ratio}
-    return {measure: float(np.log2(1 + signal**2).mean() / 2) for measure, signal in signals.items()}
-
-
-LEARNING_RATE, VIGOUR, KEY_LIGHTS = (0.15, 0.35), (6.0, 12.0), 50
-
-
-def peck_at_lights(rng, pigeons, days):
-    """The pecks at each key light, and the chance that there would be none."""
-    learning_rate, vigour = (rng.uniform(*limits, (pigeons, 1)) for limits in (LEARNING_RATE, VIGOUR))
-    value, pecks, p_none = np.full((pigeons, days), 0.8), [], []
-    for _ in range(KEY_LIGHTS):
-        pecks.append(rng.poisson(vigour * value**2))
-        p_none.append(np.exp(-vigour * value**2))
-        value += learning_rate * ((pecks[-1] == 0) - value)
-    return np.stack(pecks, -1), np.stack(p_none, -1)
-
-
-def omission_training(seed, pigeons=6, days=8):
-    """Food follows a key light unless the pigeon pecks it, as in Williams and Williams. The action is a count of pecks.
-
-    Birds peck more as the light comes to foretell food, and start each day afresh. Their own pecks settle all food, so
-    plasticity is 0, though they learn from it. Earlier food sets the chance of food, whose entropy is empowerment.
-    """
-    pecks, _ = peck_at_lights(np.random.default_rng(seed), pigeons, days)
-    return experiment(pecks, (pecks == 0).astype(int))
+    return experiment(*visit_arms(rng, rng.uniform(*FORGETTING, (rats, 1)).repeat(days, 1)))
 
 
 @cache
-def omission_training_truth():
-    _, p_none = peck_at_lights(np.random.default_rng(0), 40000, 1)
-    return {"plasticity": 0.0, "empowerment": float(binary_entropy(p_none).mean())}
+def radial_maze_truth(days=30_000):
+    rng, bits = np.random.default_rng(0), []
+    for forgetting in midpoints(*FORGETTING, 10):
+        _, food = visit_arms(rng, np.full(days, forgetting))
+        bits.append(entropy(np.bincount(food @ 2 ** np.arange(VISITS)) / days) / VISITS)
+    return {"plasticity": 0.0, "empowerment": float(np.mean(bits))}
 
 
-LAPSING, RECOVERY, OMITTED, HOLE_TRIALS = (0.03, 0.08), 0.15, 5, 100
-POKES = np.array(  # attentive or not × lit hole × response, of which the last is an omission
-    [np.c_[0.85 * np.eye(5) + 0.024, np.full(5, 0.03)], np.c_[0.1 * np.eye(5) + 0.08, np.full(5, 0.5)]]
-)
+EXPLORATION = (1.8, 3.2)
 
 
-def poke_holes(rng, lapsing, days):
-    """The lit holes and the responses, for a column of each rat's chance of drifting off."""
-    holes, away = rng.integers(5, size=(len(lapsing), days, HOLE_TRIALS)), np.zeros((len(lapsing), days), int)
-    pokes = np.zeros_like(holes)
-    for t in range(HOLE_TRIALS):
-        pokes[..., t] = rng.multinomial(1, POKES[away, holes[..., t]]).argmax(-1)
-        away = bernoulli(rng, np.where(away, 1 - RECOVERY, lapsing))
-    return holes, pokes
+def exploring_reaches(seed, people=12, trials=240):
+    """People reach for a hidden target, and half their reaches are rewarded at random, as in van Mastrigt et al.
 
-
-def five_choice(seed, rats=9, days=3):
-    """Rats poke whichever of five holes flashed for a pellet, as in Carli et al., and drift off for runs of trials.
-
-    Attention is the only hidden state, so exact filters give plasticity. The hole and the poke settle the pellet, so
-    empowerment is a pellet's entropy given earlier ones.
+    So empowerment is 0. After a failure the next angle has the same mean but a wider spread. Rewards are independent,
+    so plasticity is the entropy of a mixture of two normals, less the mean of their own.
     """
     rng = np.random.default_rng(seed)
-    holes, pokes = poke_holes(rng, rng.uniform(*LAPSING, (rats, 1)), days)
-    return experiment(np.where(pokes == OMITTED, "none", pokes + 1), (pokes == holes).astype(int), holes + 1)
+    rewards = rng.integers(2, size=(people, trials))
+    spreads = np.where(np.roll(rewards, 1, axis=1), 1, rng.uniform(*EXPLORATION, (people, 1)))
+    spreads[:, 0] = 1
+    return experiment(lfilter([1.5], [1, -0.85], rng.normal(0, spreads)).round(2), rewards)
 
 
-def filtered_surprise(likelihoods, lapsing):
-    """The mean surprise in bits. `likelihoods` is attentive or not × rats × days × trials."""
-    p_away, bits = 0.0, []
-    for if_attentive, if_away in np.moveaxis(likelihoods, -1, 0):
-        chance = (1 - p_away) * if_attentive + p_away * if_away
-        p_away = lapsing + (1 - RECOVERY - lapsing) * p_away * if_away / chance
-        bits.append(-np.log2(chance).mean())
-    return float(np.mean(bits))
+def exploring_reaches_truth():
+    changes, spreads = midpoints(-25, 25), midpoints(*EXPLORATION, 50)[:, None]
+    narrow, wide = softmax(norm.logpdf(changes)), softmax(norm.logpdf(changes, 0, spreads), axis=1)
+    bits = entropy((narrow + wide) / 2) - (entropy(narrow) + entropy(wide)) / 2
+    return {"plasticity": float(bits.mean()), "empowerment": 0.0}
+
+
+def click_buttons(state, liking, recency):
+    """An outcome is twice the choice, plus whether the gamble won."""
+    last, won, won_before = state
+    p_gamble = expit(liking + 1.3 * (2 * last - 1) + recency * (won + 0.5 * won_before))
+    for (gamble, p_choice), (wins, p_wins) in product(coin(p_gamble), coin(0.1)):
+        yield p_choice * p_wins, gamble, 2 * gamble + wins, (gamble, wins, won)
+
+
+def forgone_payoffs(seed):
+    """People click for a sure 0, or for 10 one time in ten and otherwise −1, and see both payoffs, as in Nevo and Erev.
+
+    They tend to repeat, and gamble more for two trials after the rare prize, won or forgone. The last choice and two
+    draws are the whole state, so exact filters give both rates.
+    """
+    table, roles = CLICKERS.make(seed)
+    outcome = table.pop("outcome")
+    payoffs = {"obtained": np.take([0, 0, -1, 10], outcome), "forgone": np.take([-1, 10, 0, 0], outcome)}
+    return table | payoffs, roles | {"observation": list(payoffs)}
+
+
+def shared_priming_lists(seed, people=48, items=48):
+    """People describe pictures in turn with a confederate, and often copy her syntax, as in Branigan et al.
+
+    Each picture has its own pull, and all meet them in one order. The confederate reads one of two counterbalanced
+    scripts, whatever she hears, so empowerment is 0. People respond to a shared script, so plasticity is left open.
+    """
+    rng, forms = np.random.default_rng(seed), np.array(["prepositional", "double object"])
+    primes = (rng.permutation(items) + np.arange(people)[:, None]) % 2
+    primed = lfilter([0, 0.9], [1, -0.3], 2 * primes - 1)
+    leaning = rng.normal(-0.4, 0.7, (people, 1)) + rng.normal(0, 0.8, items)
+    return experiment(forms[bernoulli(rng, expit(leaning + primed))], forms[primes])
+
+
+DELAYS, CONFIDENCE = np.array([12.5, 25, 50, 100, 200]), (-0.3, 0.9)
+
+
+def chance_of_test(confidence, delays):
+    return expit(confidence - 0.9 * np.log2(delays / 50))
+
+
+def declined_tests(seed, monkeys=6, days=5, trials=96):
+    """After a delay, monkeys take a memory test for a peanut or decline it for a pellet, as in Hampton.
+
+    A third of the tests are forced at random. Trials are independent, so plasticity is I(delay; choice). The food
+    shows the choice, so empowerment is H(choice | delay).
+    """
+    rng, shape = np.random.default_rng(seed), (monkeys, days, trials)
+    delays, forced = rng.choice(DELAYS, shape), rng.random(shape) < 1 / 3
+    tested = forced | (rng.random(shape) < chance_of_test(rng.uniform(*CONFIDENCE, (monkeys, 1, 1)), delays))
+    right = rng.random(shape) < 0.25 + 0.7 * np.exp(-delays / 150)
+    food = np.where(tested, np.where(right, "peanut", "nothing"), "pellet")
+    table, roles = experiment(np.where(tested, "test", "decline"), food, delays)
+    return table | {"forced": forced.ravel().astype(int)}, roles | {"forced": "forced"}
+
+
+def declined_tests_truth():
+    p_test = chance_of_test(midpoints(*CONFIDENCE)[:, None], DELAYS)
+    doubt = float(binary_entropy(p_test).mean())
+    return {"plasticity": float(binary_entropy(p_test.mean(1)).mean()) - doubt, "empowerment": doubt}
+
+
+FELT_STRESS = np.array([0, 0, 0.6, 1, 0.8, 0.3, 0.1, 0, 0, 0])
+CORTISOL_RISE = np.array([0.1, 0, 0, 0.3, 0.7, 1, 0.8, 0.5, 0.2, 0])
+
+
+def shared_stress_test(seed, people=120):
+    """People rate their stress and give saliva ten times in the Trier Social Stress Test of Kirschbaum et al.
+
+    Ratings peak in the speech and cortisol two samples later, each with its own level, gain and drifting noise.
+    Neither acts on the other, so given the shared protocol both rates are 0.
+    """
+    rng = np.random.default_rng(seed)
+
+    def response(course):
+        drift = lfilter([0.2], [1, -0.5], rng.normal(size=(people, len(course))))
+        return rng.normal(0, 0.25, (people, 1)) + rng.uniform(0.5, 1.3, (people, 1)) * course + drift
+
+    ratings = (28 + 40 * response(FELT_STRESS)).round().clip(0, 100)
+    return experiment(ratings, (7 * np.exp(response(CORTISOL_RISE))).round(2))
+
+
+SONGS, SLOWING, ATTENTION, SONG_BINS = np.array(["quiet", "pulse", "sine"]), np.array([0, -1.4, -0.7]), (0.7, 1.3), 180
+
+
+def song_chances(attention, speeds):
+    """The chance of each pair × last song × next song."""
+    return softmax(1.5 * np.eye(3) + (attention * (speeds + 0.7))[..., None, None] * [0, 1, -1], axis=-1)
+
+
+def court(rng, attention):
+    """Songs and standardised log speeds, as pairs × bins."""
+    speeds = rng.normal(size=(len(attention), SONG_BINS))
+    songs, pairs = np.zeros(speeds.shape, int), np.arange(len(attention))
+    for t in range(1, SONG_BINS):
+        songs[:, t] = draw(rng, song_chances(attention, speeds[:, t - 1])[pairs, songs[:, t - 1]])
+        speeds[:, t] += SLOWING[songs[:, t - 1]]
+    return songs, speeds
+
+
+def courtship_song(seed, pairs=16):
+    """A male fly sings pulses to a fast female and sine song to a slow one, and song slows her, as in Coen et al.
+
+    Both are logged at once, and each follows the other's last bin. So songs alone are a chain of order two, and speeds
+    alone have a hidden state of three values. Exact forecasts of both give the rates.
+    """
+    rng = np.random.default_rng(seed)
+    songs, speeds = court(rng, rng.uniform(*ATTENTION, pairs))
+    table, roles = experiment(SONGS[songs], (5 * np.exp(0.5 * speeds)).round(2))
+    return table, roles | {"simultaneous": True}
 
 
 @cache
-def five_choice_truth():
-    lapsing = midpoints(*LAPSING, 100)[:, None]
-    holes, pokes = poke_holes(np.random.default_rng(0), lapsing, days=400)
-    p_pellet = POKES[:, 0, 0].reshape(2, 1, 1, 1)
-    alone, cued = (filtered_surprise(each, lapsing) for each in (POKES.mean(1)[:, pokes], POKES[:, holes, pokes]))
-    pellets = filtered_surprise(np.where(pokes == holes, p_pellet, 1 - p_pellet), lapsing)
-    return {"plasticity": alone - cued, "empowerment": pellets}
+def courtship_song_truth(count=4000):
+    attention, pairs = midpoints(*ATTENTION, count), np.arange(count)
+    songs, speeds = court(np.random.default_rng(0), attention)
+    quantiles = norm.ppf(midpoints(0, 1, 100))[:, None, None]
+    blind = song_chances(attention, quantiles + SLOWING[:, None]).mean(0)  # song before last × pair × last × next
+    belief, plasticity, empowerment = np.eye(3)[songs[:, 0]], [], []
+    for t in range(1, SONG_BINS):
+        last, chances = songs[:, t - 1], song_chances(attention, speeds[:, t - 1])
+        plasticity.append(entropy(blind[songs[:, max(t - 2, 0)], pairs, last]) - entropy(chances[pairs, last]))
+        likelihoods = norm.pdf(speeds[:, t, None] - SLOWING)
+        forecast = (belief * likelihoods).sum(1)
+        empowerment.append(np.log2(likelihoods[pairs, last] / forecast))
+        belief = np.einsum("pl,pln->pn", belief * likelihoods, chances) / forecast[:, None]
+    return {"plasticity": float(np.mean(plasticity)), "empowerment": float(np.mean(empowerment))}
 
 
-EFFORT_COST = (0.5, 2.5)
-OFFERS = np.random.default_rng(0).permutation(list(product((0.12, 0.5, 0.88), np.linspace(1.24, 4.3, 17).round(2))))
-
-
-def chance_of_hard_task(cost):
-    p_win, prize = OFFERS.T
-    return expit(2 * p_win * (prize - 1) - cost)
-
-
-def effort_for_reward(seed, people=55):
-    """People choose an easy task for a dollar or a hard one for more, given the odds of pay, as in Treadway's EEfRT.
-
-    All meet the offers in one order, so plasticity depends on the view taken, and isn't given. Pay is drawn afresh for
-    each person, and shows the choice. So empowerment is the chance of pay times the choice's entropy given the offer.
-    """
-    rng = np.random.default_rng(seed)
-    hard = bernoulli(rng, chance_of_hard_task(rng.uniform(*EFFORT_COST, (people, 1))))
-    p_win, prize = (np.tile(column, (people, 1)) for column in OFFERS.T)
-    table, roles = experiment(hard, bernoulli(rng, p_win) * np.where(hard, prize, 1.0))
-    return table | {"odds": p_win.ravel(), "prize": prize.ravel()}, roles | {"cue": ["odds", "prize"]}
-
-
-def effort_for_reward_truth():
-    doubt = binary_entropy(chance_of_hard_task(midpoints(*EFFORT_COST)[:, None]))
-    return {"empowerment": float((OFFERS[:, 0] * doubt).mean())}
-
-
-RAMP = np.repeat(np.linspace(0.1, 1, 8), 3)
-
-
-def exercise_ramps(seed, people=30):
-    """Cyclists rate their exertion on Borg's scale each minute, and then their heart rate is read.
-
-    Each rides a rising and a falling ramp of loads, in counterbalanced order. Both streams follow the load, each with
-    its own lag and noise, and gains that share the rider's fitness. Given the ramp and the rider, both rates are 0.
-    """
-    rng = np.random.default_rng(seed)
-    load = np.array([[RAMP, RAMP[::-1]], [RAMP[::-1], RAMP]] * (people // 2))
-    strain = rng.uniform(0.8, 1.1, (people, 1, 1)) * load
-
-    def response(inertia, noise):
-        drift = lfilter([noise], [1, -0.5], rng.normal(size=load.shape))
-        return rng.normal(0, 0.05, (people, 1, 1)) + lfilter([1 - inertia], [1, -inertia], strain) + drift
-
-    return experiment((7 + 12 * response(0.3, 0.06)).round().clip(6, 20), (75 + 105 * response(0.5, 0.03)).round())
-
-
-DOSE_STATES, SILENCES = list(product(range(5), range(7))), list(product(range(5), repeat=2))
-SHOOTER = Machines(heat_check, [0, 1], [0], [(0.33, 0.33)], subjects=82, trials=20, actions=31, truth_sessions=16384)
-PLACEBO = Machines(
-    placebo_titration, DOSE_STATES, [(0, 4), (0, 5)], [(1.8, 2.2)], subjects=180, trials=8, actions=5, outcomes=7
-)
-MARMOSETS = Machines(
-    marmoset_calls, SILENCES, [(4, 4)], [(0.08, 0.16)] * 2, 6, 450, simultaneous=True, truth_sessions=1024
-)
+CLICK_STATES, CLICK_STARTS = list(product((0, 1), repeat=3)), [(0, 0, 0), (1, 0, 0)]
+CLICKERS = Machines(click_buttons, CLICK_STATES, CLICK_STARTS, [(-1, 0), (2, 4)], subjects=28, trials=100, outcomes=4)
 
 DESIGNS = {
-    "heat-check": Design(one_season, lambda: cached_truth("heat-check", SHOOTER)),
-    "placebo-titration": PLACEBO.design("placebo-titration", empowerment=0.0),
-    "marmoset-calls": MARMOSETS.design("marmoset-calls"),
-    "force-escalation": Design(force_escalation, force_escalation_truth),
-    "omission-training": Design(omission_training, omission_training_truth),
-    "five-choice": Design(five_choice, five_choice_truth),
-    "shared-effort-offers": Design(effort_for_reward, effort_for_reward_truth),
-    "shared-exercise-ramps": Design(exercise_ramps, known(plasticity=0.0, empowerment=0.0)),
+    "radial-maze": Design(radial_maze, radial_maze_truth),
+    "exploring-reaches": Design(exploring_reaches, exploring_reaches_truth),
+    "forgone-payoffs": Design(forgone_payoffs, lambda: cached_truth("forgone-payoffs", CLICKERS)),
+    "shared-priming-lists": Design(shared_priming_lists, known(empowerment=0.0)),
+    "declined-tests": Design(declined_tests, declined_tests_truth),
+    "shared-stress-test": Design(shared_stress_test, known(plasticity=0.0, empowerment=0.0)),
+    "courtship-song": Design(courtship_song, courtship_song_truth),
 }

@@ -12,6 +12,7 @@ from scipy.special import expit, ndtr
 from designs.design import Design, bernoulli, binary_entropy, entropy, experiment, known, midpoints
 from designs.environments import CLIFF, CLIFF_START, Agent
 from designs.machines import Machines, cached_truth
+from designs.markets_and_wells import innovation_bits
 
 
 def rounded_normal(mean, spread, levels):
@@ -166,10 +167,43 @@ def cliff_rewards_truth():
     return cached_truth("cliff-rewards-only", walker) | {"plasticity": 0.0}
 
 
+ADAPTATION, BOUTS, VIGOUR_NOISE = (0.2, 0.5), 120, 0.2
+
+
+def swim(adaptation, gains, noise):
+    """The logs of bouts' durations and of the grating's slides. They are linear in `noise`, 2 × fish × bouts."""
+    durations, slides = 0.25 * noise[0], gains + VIGOUR_NOISE * noise[1]
+    for t in range(BOUTS):
+        if t:
+            durations[:, t] += 0.6 * durations[:, t - 1] - adaptation * slides[:, t - 1]
+        slides[:, t] += durations[:, t]
+    return durations, slides
+
+
+def shared_swim_gains(seed, fish=24):
+    """Larval zebrafish slide a grating by swimming, and shorten bouts after long slides, as in Portugues and Engert.
+
+    The gain is high and low in turn, in shared blocks, and half the fish start low. Given that schedule all logs are
+    Gaussian, which gives empowerment. The fish feel the schedule through the slides, so plasticity is left open.
+    """
+    rng = np.random.default_rng(seed)
+    gains = 0.4 * (-1) ** (np.arange(fish)[:, None] + np.arange(BOUTS) // 15)
+    durations, slides = np.exp(swim(rng.uniform(*ADAPTATION, fish), gains, rng.normal(size=(2, fish, BOUTS))))
+    return experiment((300 * durations).round(), (3 * slides).round(2))
+
+
+@cache
+def shared_swim_gains_truth():
+    impulses = np.eye(2 * BOUTS).reshape(-1, 2, BOUTS).swapaxes(0, 1)
+    slides = [swim(adaptation, 0, impulses)[1] for adaptation in midpoints(*ADAPTATION, 20)]
+    return {"empowerment": float(np.mean([innovation_bits(each.T @ each) for each in slides]) - np.log2(VIGOUR_NOISE))}
+
+
 FACTORY = Machines(sugar_factory, list(range(12)), [5], [(0.3, 0.9)], subjects=24, trials=60, actions=12, outcomes=12)
 LOSSY_LINK = Agent(pendulum_over_lossy_link, swing_up_through_losses, 3000)
 
 DESIGNS = {
+    "shared-swim-gains": Design(shared_swim_gains, shared_swim_gains_truth),
     "sugar-factory": FACTORY.design("sugar-factory"),
     "ultimatum-norms": Design(ultimatum, ultimatum_truth),
     "signalled-gamble": Design(signalled_gamble, signalled_gamble_truth),

@@ -80,7 +80,7 @@ def profiling_rules_of(learner_type: LearnerType) -> ProfilingRules:
 
     @inlined
     def act(learners: Learners, i: Index, o_t: Index, uniform: float, actions: int) -> np.int64:
-        return np.int64(own_act(learners.settings[0], learners.states, i, o_t, uniform, np.uint64(actions)))
+        return np.int64(own_act(learners.settings[0], learners.states.memory[i], o_t, uniform, np.uint64(actions)))
 
     @inlined
     def probabilities(learners: Learners, i: Index, o_t: Index, out: Doubles) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from orexis.agents.tabular.agent import Agent
+from orexis.agents.tabular.agent import Agent, Memory
 from orexis.core.arrays import Doubles, Flags, Integers, Records, Unsigned
 from orexis.core.compiling import inlined, record, spliced
 from orexis.core.random_streams import draw, to_uniform
@@ -121,14 +121,7 @@ def build_loop(kernel_type: KernelType, most: int) -> Callable[..., None]:
 
     @inlined
     def test(
-        world: WorldTables,
-        plan: Plan,
-        lane: np.record,
-        settings: Agent,
-        states: LearnerStates,
-        row: int,
-        key: np.uint64,
-        stop: Flags,
+        world: WorldTables, plan: Plan, lane: np.record, settings: Agent, memory: Memory, key: np.uint64, stop: Flags
     ) -> None:
         offsets, outcomes, seen, events = world
         for episode in range(plan.test_episodes):
@@ -136,7 +129,7 @@ def build_loop(kernel_type: KernelType, most: int) -> Callable[..., None]:
             state = outcomes[sample(offsets, outcomes, lane.block * width, draw(stream, u64(0)))].state
             for t in range(plan.episode_steps):
                 bits = draw(stream, u64(t + 1))
-                action = act(settings, states, row, u64(seen[state]), to_uniform(bits), width)
+                action = act(settings, memory, u64(seen[state]), to_uniform(bits), width)
                 outcome = outcomes[sample(offsets, outcomes, state * width + action, bits)]
                 state = outcome.state
                 lane.fitness += events[outcome.event].fitness
@@ -186,7 +179,7 @@ def build_loop(kernel_type: KernelType, most: int) -> Callable[..., None]:
                 _draw_ahead(lanes[i], t)
         for i in range(count):
             lane = lanes[i]
-            lane.action = act(settings[i], states, base + i, lane.seen, lane.uniform[now], width)
+            lane.action = act(settings[i], states.memory[base + i], lane.seen, lane.uniform[now], width)
         for i in range(count):
             lane = lanes[i]
             lane.outcome = sample(offsets, outcomes, lane.state * width + lane.action, lane.bits[now])
@@ -256,7 +249,7 @@ def build_loop(kernel_type: KernelType, most: int) -> Callable[..., None]:
                         lane, key = lanes[i], jobs.keys[first + i]
                         if u64(t) == lane.deadline or lane.discount == 0:
                             tests = draw(draw(key, _TESTS), lane.episode)
-                            test(world, plan, lane, settings[i], workspace.states, base + i, tests, stop)
+                            test(world, plan, lane, settings[i], workspace.states.memory[base + i], tests, stop)
                             lane.episode += u64(1)
                             start_episode(world, plan, lane, key, t)
 

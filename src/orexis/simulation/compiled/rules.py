@@ -1,6 +1,7 @@
 """An agent and its reward's trackers, joined into the rules that kernels call.
 
-Each rule takes the agent's settings, some `LearnerStates`, and `i`, which says whose state to use.
+A rule takes the agent's settings, some `LearnerStates`, and `i`, which says whose state to use. `act` takes just that
+one's memory, since the compiler otherwise doesn't unroll the engine's loop over lanes, and is a tenth slower.
 """
 
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orexis.agents.rewards.trackers import Tracker
-from orexis.agents.tabular.agent import Agent, PlanningAgent
+from orexis.agents.tabular.agent import Agent, Memory, PlanningAgent
 from orexis.core.arrays import Doubles, Index, Integers
 from orexis.core.compiling import compiled, inlined
 from orexis.core.fingerprint import is_users
@@ -79,10 +80,8 @@ def rules_of(agent: type[Agent], trackers: tuple[type[Tracker], ...]) -> Rules:
         own_begin(settings, states.memory[i], key)
 
     @inlined
-    def act(
-        settings: Agent, states: LearnerStates, i: Index, o_t: Index, uniform: float, actions: np.uint64
-    ) -> np.uint64:
-        action = np.uint64(own_act(settings, states.memory[i], index(o_t), uniform))
+    def act(settings: Agent, memory: Memory, o_t: Index, uniform: float, actions: np.uint64) -> np.uint64:
+        action = np.uint64(own_act(settings, memory, index(o_t), uniform))
         if is_unproven and action >= actions:
             raise IndexError("act gave an action that the world doesn't have")
         return action

@@ -63,7 +63,7 @@ def _team_of(types: tuple[LearnerType, ...]) -> Team:
         act_others(learners, state, key, actions)
         brief, states = learners[last]
         uniform = to_uniform(draw(key, brief.place))
-        actions[brief.place] = own_act(brief.settings[0], states, 0, brief.seen[state], uniform, brief.actions)
+        actions[brief.place] = own_act(brief.settings[0], states.memory[0], brief.seen[state], uniform, brief.actions)
 
     @inlined
     def learn(learners: tuple[Seated, ...], happened: _Happened, actions: Unsigned, rewards: Doubles) -> None:

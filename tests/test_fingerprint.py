@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from orexis.core.fingerprint import fingerprint
-from orexis.worlds.environments.source import Source
+from orexis.worlds.environments.source import EnvironmentSource
 
 
 class Private:
@@ -52,7 +52,7 @@ def decorated(rate):
         lambda x: (np.sin, np.cos)[x],
         lambda x: (min, max)[x],
         lambda x: [Private, Slotted, (Private, Slotted)[x]],
-        lambda x: Source.of(Scaled(gymnasium.make("CartPole-v1"), x), {}, None).identity,
+        lambda x: EnvironmentSource.of(Scaled(gymnasium.make("CartPole-v1"), x), {}, None).identity,
     ],
 )
 def test_a_change_counts_wherever_a_learner_keeps_it(holding):
@@ -86,6 +86,6 @@ env, rng = gymnasium.make("CartPole-v1"), np.random.default_rng()
 observation, _ = env.reset()
 term = lambda t: t.observation[0] + rng.random()"""
         exec(text, script)
-        return fingerprint(script["term"], Source.of(script["env"], {}, None).identity)
+        return fingerprint(script["term"], EnvironmentSource.of(script["env"], {}, None).identity)
 
     assert run() == run()

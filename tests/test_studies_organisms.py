@@ -5,7 +5,7 @@ import pytest
 
 import orexis
 from orexis.logs.reading import Roles
-from orexis.tasks.specs.log_lists import Entry
+from orexis.tasks.specs.log_lists import LogSection
 
 LABEL = "_<b>$x^$</b>"
 ENTRY = f'[[logs]]\nlabel = "{LABEL}"\nfiles = "data/log.csv"\naction = "choice"\nobservation = "reward"\n'
@@ -63,7 +63,7 @@ def test_a_mistake_is_named_by_entry_and_key(text, words, spec):
 
 
 def test_an_entry_takes_every_role():
-    assert set(Roles.__annotations__) < set(Entry.model_fields)
+    assert set(Roles.__annotations__) < set(LogSection.model_fields)
 
 
 def test_the_example_lists_the_public_data(real_logs):

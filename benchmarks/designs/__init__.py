@@ -18,6 +18,7 @@ from designs import (
     groups_and_gambles,
     held_out_agents,
     held_out_experiments,
+    held_out_schedules,
     hidden_states,
     laboratory,
     markets_and_wells,
@@ -57,4 +58,4 @@ _DEVELOPED_ON = (
     shields_and_advice,
 )
 DEVELOPMENT: dict[str, Design] = {name: design for each in _DEVELOPED_ON for name, design in each.DESIGNS.items()}
-HELD_OUT: dict[str, Design] = held_out_experiments.DESIGNS | held_out_agents.DESIGNS
+HELD_OUT: dict[str, Design] = held_out_experiments.DESIGNS | held_out_schedules.DESIGNS | held_out_agents.DESIGNS

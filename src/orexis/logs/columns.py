@@ -14,7 +14,7 @@ from orexis.logs.filenames import FILENAME, name_columns
 from orexis.logs.formats.episodes import is_minari_dataset, read_minari_dataset
 from orexis.logs.formats.files import open_files
 from orexis.logs.formats.frames import Frame
-from orexis.logs.source import Source, find_column, find_columns, folded, whole_name
+from orexis.logs.source import ColumnSource, find_column, find_columns, folded, whole_name
 from orexis.logs.symbols import Symbols, stacked
 from orexis.logs.times import as_times
 
@@ -39,7 +39,7 @@ class Columns:
         self.rows = sum(source.rows for source in self._sources)
         self.files = self.paths if len(self.paths) == len(self._sources) else []  # unless they make one table together
         self._by_file = name_columns(self.files, pattern)
-        self._added: list[Source] = []
+        self._added: list[ColumnSource] = []
         first, *others = (source.implied for source in self._sources)
         self.implied = {role: name for role, name in first.items() if all(each.get(role) == name for each in others)}
         self.numbers_its_sessions = "session" in self.implied  # so the labels hold only within a file
@@ -58,7 +58,7 @@ class Columns:
     def has(self, name: str) -> bool:
         return folded(name) in map(folded, [*self._by_file, *self.names])
 
-    def add(self, source: Source) -> None:
+    def add(self, source: ColumnSource) -> None:
         """Further columns, with a row for each of these."""
         self._added.append(source)
 
@@ -116,14 +116,14 @@ class Columns:
         rows = [source.rows for source in self._sources]
         return Symbols(np.repeat(np.arange(len(rows), dtype=np.int32), rows), tuple(values))
 
-    def _find(self, name: str) -> list[tuple[Source, int]]:
+    def _find(self, name: str) -> list[tuple[ColumnSource, int]]:
         for key, values in self._by_file.items():
             if folded(key) == folded(name) and (key != FILENAME or FILENAME not in map(folded, self.names)):
                 return [(Frame({key: self._of_files(values)}), 0)]
         for source in self._added:
             if folded(name) in map(folded, source.names):
                 return [(source, find_column(source.names, name))]
-        found: list[tuple[Source, int]] = []
+        found: list[tuple[ColumnSource, int]] = []
         for i, source in enumerate(self._sources):
             try:
                 # The added names can't match, but they may be what was meant.

@@ -13,7 +13,7 @@ from orexis.logs.symbols import Symbols
 _PART = re.compile(r"(.*)\[[0-9]+\]", re.DOTALL)
 
 
-class Source(Protocol):
+class ColumnSource(Protocol):
     """A reader loads those of the wanted columns that it has, or every column if none is wanted."""
 
     names: list[str]

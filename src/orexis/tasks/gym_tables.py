@@ -13,7 +13,7 @@ from scipy.special import bdtr
 
 from orexis.agents.rewards.features import FixedFeature, Steps, Values
 from orexis.core.errors import InputError
-from orexis.worlds.environments.source import Env, Source, layers
+from orexis.worlds.environments.source import Env, EnvironmentSource, layers
 from orexis.worlds.environments.terms import Term, Transition, value_of
 from orexis.worlds.tabulate import tabulate
 from orexis.worlds.world import World
@@ -80,7 +80,9 @@ class TermFeature(FixedFeature):
             raise
 
 
-def table_world(source: Source, terms: Mapping[str, Term], fitness: Term, sample: Sequence[Transition]) -> TableWorld:
+def table_world(
+    source: EnvironmentSource, terms: Mapping[str, Term], fitness: Term, sample: Sequence[Transition]
+) -> TableWorld:
     """Raises `NotTabledError` unless the table agrees with `sample`, some real steps, and serves all the functions."""
     with closing(source.make()) as env, closing(source.make()) as another:
         _check_layers(env)

@@ -21,7 +21,7 @@ from orexis.tasks.outside_task import OutsideTask
 from orexis.tasks.spaces import with_names
 from orexis.tasks.task import Task
 from orexis.worlds.environments.copies import fresh
-from orexis.worlds.environments.source import EnvLike, Source, check_reads_no_environment, time_limit
+from orexis.worlds.environments.source import EnvironmentSource, EnvLike, check_reads_no_environment, time_limit
 from orexis.worlds.environments.terms import (
     NATIVE,
     GivenTerms,
@@ -68,7 +68,7 @@ def gym_task(
     """
     for name, length in (("steps", steps), ("episode_steps", episode_steps)):
         whole_number(name, 1 if length is None else length, 1, MOST_STEPS)
-    source = Source.of(env, options or {}, episode_steps)
+    source = EnvironmentSource.of(env, options or {}, episode_steps)
     described = json.loads(json.dumps(dict(options or {}), default=str), parse_constant=str)
     with closing(source.make()) as made:
         named = {NATIVE: native} | (usual_terms(made.observation_space) if terms is None else terms_of(terms))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from orexis.agents.outside.learner import Learner, described
 from orexis.core.errors import some
-from orexis.worlds.environments.source import Source
+from orexis.worlds.environments.source import EnvironmentSource
 from orexis.worlds.environments.terms import Term
 from orexis.worlds.environments.wrapper import RewardWrapper
 
@@ -21,7 +21,7 @@ class OutsideTask:
     """
 
     name: str
-    source: Source
+    source: EnvironmentSource
     terms: Mapping[str, Term]
     ranges: tuple[tuple[float, float], ...]
     fitness: Term

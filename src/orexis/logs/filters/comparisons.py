@@ -16,7 +16,7 @@ from orexis.logs.times import iso_time
 from orexis.logs.values import Numbers, equals, read_numbers, read_quantities
 
 
-class Term(NamedTuple):
+class Atom(NamedTuple):
     """A `name` is a column, and a `value` or `text` is none. A bare `word` or a double-quoted `either` may be both."""
 
     kind: str
@@ -27,7 +27,7 @@ class Term(NamedTuple):
         return self.kind in ("name", "word", "either")
 
 
-Operand = Term | NDArray[Any]
+Operand = Atom | NDArray[Any]
 
 
 class Comparer:
@@ -37,7 +37,7 @@ class Comparer:
         self.unseen: list[str] = []
 
     def flag(self, operand: Operand) -> Mask:
-        if not isinstance(operand, Term):
+        if not isinstance(operand, Atom):
             if operand.dtype != np.bool_:
                 raise InputError("A sum must be compared with something.")
             return operand
@@ -55,21 +55,21 @@ class Comparer:
         return np.asarray(values.codes == GAP if isinstance(values, Symbols) else np.isnan(values))
 
     def equal(self, left: Operand, right: Operand) -> Mask:
-        if isinstance(left, Term) and not self._is_column(left) and (self._is_column(right) or not left.may_be_column):
+        if isinstance(left, Atom) and not self._is_column(left) and (self._is_column(right) or not left.may_be_column):
             left, right = right, left
         ours = self._values(left)
-        if isinstance(right, Term) and not self._is_column(right):
+        if isinstance(right, Atom) and not self._is_column(right):
             return self._holds(left, ours, right)
         theirs = self._values(right)
         if not (isinstance(ours, Symbols) and isinstance(theirs, Symbols)):
             return self.ordered(np.equal, left, right)
-        if isinstance(right, Term) and right.kind != "name" and _matching(ours, right.text).any():
+        if isinstance(right, Atom) and right.kind != "name" and _matching(ours, right.text).any():
             raise InputError(f"{right.text!r} is a value and a column too. Write '{right.text}' or `{right.text}`.")
         first, second = np.split(stacked([ours, theirs]).relabelled(str).codes, 2)
         return np.asarray((first == second) & (first != GAP))
 
     def like(self, operand: Operand, pattern: Operand) -> Mask:
-        if not isinstance(operand, Term) or not isinstance(pattern, Term):
+        if not isinstance(operand, Atom) or not isinstance(pattern, Atom):
             raise InputError("'like' goes between a column and text such as 'rat%'.")
         written = self._columns.written(self._name(operand)).relabelled(labels.identity)
         first, *others = (re.escape(part).replace("_", ".") for part in pattern.text.split("%"))
@@ -81,20 +81,20 @@ class Comparer:
     def ordered(self, compare: Callable[[Any, Any], Any], left: Operand, right: Operand) -> Mask:
         result = self.computed(compare, left, right)
         if not result.ndim:
-            self._name(left if isinstance(left, Term) else Term("value", str(left)))
+            self._name(left if isinstance(left, Atom) else Atom("value", str(left)))
         return result
 
     def computed(self, combine: Callable[[Any, Any], Any], left: Operand, right: Operand) -> NDArray[Any]:
         with np.errstate(all="ignore"):
             return np.asarray(combine(self._numbers(left), self._numbers(right)))
 
-    def _holds(self, column: Operand, values: Symbols | Numbers, value: Term) -> Mask:
+    def _holds(self, column: Operand, values: Symbols | Numbers, value: Atom) -> Mask:
         symbol = labels.symbol(value.text)
         if symbol is None:
             return self.blank(column)
         if not isinstance(values, Symbols):
             return equals(values, float(self._numbers(value)))
-        if (matching := _matching(values, value.text)).any() or not isinstance(column, Term):
+        if (matching := _matching(values, value.text)).any() or not isinstance(column, Atom):
             return values.lookup(matching, False)
         if not labels.is_number(symbol) and iso_time(value.text) is not None:
             return self.ordered(np.equal, column, value)
@@ -105,16 +105,16 @@ class Comparer:
         return np.zeros(len(values), np.bool_)
 
     def _is_column(self, operand: Operand) -> bool:
-        return isinstance(operand, Term) and operand.may_be_column and self._columns.has(operand.text)
+        return isinstance(operand, Atom) and operand.may_be_column and self._columns.has(operand.text)
 
-    def _name(self, term: Term) -> str:
+    def _name(self, term: Atom) -> str:
         if not term.may_be_column:
             hint = f" For the column, write `{term.text}`." if self._columns.has(term.text) else ""
             raise InputError(f"{term.text!r} is a value where a column is needed.{hint}")
         return term.text
 
     def _values(self, operand: Operand) -> Symbols | Numbers:
-        if not isinstance(operand, Term):
+        if not isinstance(operand, Atom):
             return np.broadcast_to(operand.astype(np.float64), self._columns.rows)
         if (name := self._name(operand)) not in self._read:
             found = read_quantities(self._columns, name)
@@ -123,7 +123,7 @@ class Comparer:
 
     def _numbers(self, operand: Operand) -> Any:
         """Times are microseconds, and a word among numbers is a blank."""
-        if not isinstance(operand, Term):
+        if not isinstance(operand, Atom):
             return operand.astype(np.float64)
         if not self._is_column(operand):
             symbol = labels.symbol(operand.text) or ""

@@ -9,7 +9,7 @@ import numpy as np
 
 from orexis.core.errors import InputError
 from orexis.logs.columns import Columns
-from orexis.logs.filters.comparisons import Comparer, Operand, Term
+from orexis.logs.filters.comparisons import Atom, Comparer, Operand
 from orexis.logs.timeline import Mask
 
 _METHOD = r"\.(?:isin|isna|isnull|notna|notnull)(?=\s*\()"
@@ -42,26 +42,26 @@ def rows_where(expression: str, option: str, columns: Columns) -> tuple[Mask, li
     """The rows where a flag column or an expression is true, and a sentence for each value that never occurs."""
     comparer = Comparer(columns)
     try:
-        terms = [Term("name", expression)] if columns.has(expression) else _terms(expression)
+        terms = [Atom("name", expression)] if columns.has(expression) else _terms(expression)
         return _Parser(terms, comparer).whole(), comparer.unseen
     except (InputError, RecursionError) as error:
         cause = error if isinstance(error, InputError) else "It is nested too deeply."
         raise InputError(f"In {option} {expression!r}: {cause}") from None
 
 
-def _terms(expression: str) -> list[Term]:
+def _terms(expression: str) -> list[Atom]:
     terms = []
     for token in _TOKEN.finditer(expression.translate(_STRAIGHT)):
         kind = str(token.lastgroup)
         text = token[kind].replace(2 * token[0][0], token[0][0]) if kind in ("text", "either") else token[kind]
-        terms.append(Term("sign" if kind == "word" and text.lower() in _KEYWORDS else kind, text))
+        terms.append(Atom("sign" if kind == "word" and text.lower() in _KEYWORDS else kind, text))
     return terms
 
 
 class _Parser:
     """Each method reads one level of precedence, loosest first, and gives its value."""
 
-    def __init__(self, terms: list[Term], comparer: Comparer) -> None:
+    def __init__(self, terms: list[Atom], comparer: Comparer) -> None:
         self._left, self._comparer = terms[::-1], comparer
 
     def whole(self) -> Mask:
@@ -135,9 +135,9 @@ class _Parser:
             self._expect(")")
             return inner
         if sign := self._take("-", "+"):
-            if isinstance(inner := self._atom(), Term) and inner.kind == "value" and inner.text[0] not in "+-":
-                return Term("value", sign + inner.text)
-            return self._comparer.computed(_ARITHMETIC[0][sign], Term("value", "0"), inner)
+            if isinstance(inner := self._atom(), Atom) and inner.kind == "value" and inner.text[0] not in "+-":
+                return Atom("value", sign + inner.text)
+            return self._comparer.computed(_ARITHMETIC[0][sign], Atom("value", "0"), inner)
         if not self._left or self._left[-1].kind == "sign":
             raise self._unexpected("a column or a value")
         term = self._left.pop()

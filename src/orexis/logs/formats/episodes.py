@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from orexis.core.errors import InputError
 from orexis.logs.formats.transitions import Part, Transitions, is_image, leaves, long_table
-from orexis.logs.source import Source
+from orexis.logs.source import ColumnSource
 
 _MAIN_FILE, _METADATA = "main_data.hdf5", "metadata.json"
 _EPISODE = re.compile("episode_([0-9]+)")
@@ -28,7 +28,7 @@ def holds_episodes(path: Path) -> bool:
         return _is_flat(file) or any(_EPISODE.fullmatch(name) for name in file)
 
 
-def read_episodes(path: Path) -> Source:
+def read_episodes(path: Path) -> ColumnSource:
     """Every column is read, since the format gives them roles."""
     if path.is_dir() and not (path := _data_folder(path) / _MAIN_FILE).is_file():
         raise InputError("it isn't stored as HDF5. In Python, pass `minari.load_dataset(...)` in place of the path.")
@@ -46,7 +46,7 @@ def is_minari_dataset(table: Any) -> bool:
     return hasattr(type(table), "iterate_episodes")
 
 
-def read_minari_dataset(dataset: Any) -> Source:
+def read_minari_dataset(dataset: Any) -> ColumnSource:
     """A `MinariDataset` in any storage format, with only the episodes that its filters kept."""
     from minari.serialization import serialize_space
 

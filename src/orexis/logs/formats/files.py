@@ -13,7 +13,7 @@ from orexis.logs.formats.nwb import read_nwb
 from orexis.logs.formats.records import read_json, read_parquet
 from orexis.logs.formats.text import TextFile, text_rows
 from orexis.logs.formats.workbook import read_workbook, sheet_rows
-from orexis.logs.source import Source, folded, keys
+from orexis.logs.source import ColumnSource, folded, keys
 
 _SUFFIXES = {
     "workbook": ".xlsx .xlsm .xlsb .xls .ods",
@@ -28,7 +28,7 @@ _SUFFIXES = {
 _FORMATS = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
 
-def open_files(paths: Sequence[Path], of_steps: Sequence[str], of_places: Sequence[str]) -> list[Source]:
+def open_files(paths: Sequence[Path], of_steps: Sequence[str], of_places: Sequence[str]) -> list[ColumnSource]:
     """One source a file or, if the files are wide matrices with one for each role, one source in all."""
     wanted = [*of_steps, *of_places]
     if len(paths) < 2 or not (names := _roles_of(paths, wanted) if wanted else _wide_names(paths)):
@@ -43,7 +43,7 @@ def open_files(paths: Sequence[Path], of_steps: Sequence[str], of_places: Sequen
     return [wide.long_table(matrices, wanted)]
 
 
-def open_file(path: Path, of_steps: Sequence[str], of_places: Sequence[str]) -> Source:
+def open_file(path: Path, of_steps: Sequence[str], of_places: Sequence[str]) -> ColumnSource:
     """`of_steps` names the action and observation columns, and `of_places` the other wanted ones."""
     with _reading(path):
         (file, part), wanted = _split(path), [*of_steps, *of_places]

@@ -21,7 +21,7 @@ _BEYOND_A_LINE = 0.25  # of the gain: what a fit that is linear in a number may 
 _LOG_CHOICE = math.log(200)  # about so many features are on offer
 
 
-class Term(NamedTuple):
+class InformationTerm(NamedTuple):
     """One role to predict, from `channels` of other roles and from `covariates`."""
 
     target: Role
@@ -183,7 +183,7 @@ class Predictions:
 
 
 def predictions_of(
-    timeline: Timeline, term: Term, check_in: CheckIn, threads: int = 1, earlier: Predictions | None = None
+    timeline: Timeline, term: InformationTerm, check_in: CheckIn, threads: int = 1, earlier: Predictions | None = None
 ) -> Predictions:
     """By the chain rule, a role's series are predicted in turn, each given those before it.
 

@@ -12,7 +12,7 @@ from orexis.core.numbering import Indices
 from orexis.logs.log import Log
 from orexis.logs.stream import Stream
 from orexis.logs.timeline import Mask
-from orexis.measures.estimator.gains import Term
+from orexis.measures.estimator.gains import InformationTerm
 from orexis.measures.estimator.roles import Role, alphabet_of, role_of
 from orexis.measures.estimator.schedule import Schedule, Shared
 from orexis.measures.estimator.series import Codes, Floats
@@ -97,7 +97,7 @@ class Pool:
     def with_yoked_observations(self) -> "Pool":
         return replace(self, observations=self.observations._replace(role=self.observations.yoked()))
 
-    def action_term(self, with_checks: bool, moves_cues: bool = False) -> Term:
+    def action_term(self, with_checks: bool, moves_cues: bool = False) -> InformationTerm:
         """Each action: from earlier actions, then cues, and then observations.
 
         The levels for the checks add a shared schedule, and then what is observed after the action. That includes
@@ -106,22 +106,22 @@ class Pool:
         seen, top = self.observations.role, self.past_level
         channels = [*self._cue_channels(1), *_channels(seen, 1, top)]
         if not with_checks:
-            return Term(self.actions.role, channels, is_chosen=True)
+            return InformationTerm(self.actions.role, channels, is_chosen=True)
         channels += _future(seen, -int(self.simultaneous), self.schedule_level + 1)
         channels += _future(self.cues.role, -1, self.schedule_level + 1) if self.cues and moves_cues else []
-        return Term(self.actions.role, channels, [Covariate(top + 1, self.actions.expected)], is_chosen=True)
+        return InformationTerm(self.actions.role, channels, [Covariate(top + 1, self.actions.expected)], is_chosen=True)
 
-    def outcome_term(self, with_checks: bool) -> Term:
+    def outcome_term(self, with_checks: bool) -> InformationTerm:
         """Each observation: from earlier observations and cues, and then actions. A check adds the actions after it."""
         done = self.actions.role
         channels = [*self._cue_channels(0), *_channels(done, int(self.simultaneous), 1)]
         channels += _future(done, -1, 2) if with_checks else []
-        return Term(self.observations.role, channels, is_chosen=self.simultaneous)
+        return InformationTerm(self.observations.role, channels, is_chosen=self.simultaneous)
 
-    def cue_term(self) -> Term:
+    def cue_term(self) -> InformationTerm:
         """Each cue: from earlier cues and observations, and then earlier actions."""
         channels = [*_channels(self.observations.role, 1, 0), *_channels(self.actions.role, 1, 1)]
-        return Term(self.cues.role if self.cues else Role([], []), channels)
+        return InformationTerm(self.cues.role if self.cues else Role([], []), channels)
 
     def _cue_channels(self, level: int) -> list[Channel]:
         return [each._replace(is_cue=True) for each in _channels(self.cues.role, 0, level)] if self.cues else []

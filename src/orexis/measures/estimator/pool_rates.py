@@ -8,7 +8,7 @@ import numpy as np
 from orexis.core.numbering import Indices
 from orexis.core.threads import share
 from orexis.measures.estimator import traits
-from orexis.measures.estimator.gains import Gain, Predictions, Term, predictions_of
+from orexis.measures.estimator.gains import Gain, InformationTerm, Predictions, predictions_of
 from orexis.measures.estimator.influence import FORWARD_ONLY, NETWORKS, Influence, ceiling_from
 from orexis.measures.estimator.jobs import CheckIn
 from orexis.measures.estimator.pool import Pool, Side
@@ -170,7 +170,7 @@ class _Fits:
         surviving = traits.surviving_gain(self._actions, shuffled, lower, upper)
         return found.without_traits(surviving, sources, strata)
 
-    def _fit(self, side: Side, term: Term, earlier: Predictions | None = None) -> Predictions:
+    def _fit(self, side: Side, term: InformationTerm, earlier: Predictions | None = None) -> Predictions:
         return predictions_of(side.timeline, term, self._check_in, self._threads, earlier)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from orexis.core.random_streams import draw
 from orexis.logs.symbols import GAP
-from orexis.measures.estimator.gains import Gain, Predictions, Term
+from orexis.measures.estimator.gains import Gain, InformationTerm, Predictions
 from orexis.measures.estimator.predictors.clock import period_of
 from orexis.measures.estimator.series import Codes, Series, joined_codes
 from orexis.measures.estimator.tape import Timeline
@@ -32,7 +32,7 @@ def strata_to_check(gain: Gain, sources: Sequence[Series], timeline: Timeline, b
     return np.asarray(strata if blocks is None or period > 1 else joined_codes(strata, blocks // _BLOCKS_TOGETHER))
 
 
-def shuffled(term: Term, strata: Codes, level: int = 0) -> Term:
+def shuffled(term: InformationTerm, strata: Codes, level: int = 0) -> InformationTerm:
     """With its sources above `level` shuffled within each of the strata, which keeps all that they tell of traits."""
     keys = draw(np.zeros(1, np.uint64), np.arange(1, len(strata) + 1, dtype=np.uint64))
     order = np.empty(len(strata), np.intp)

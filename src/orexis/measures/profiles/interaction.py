@@ -21,7 +21,7 @@ from orexis.measures.profiles.joint import Joint
 from orexis.measures.profiles.logged import Logged
 from orexis.measures.profiles.playing import play
 from orexis.measures.profiles.simulation import MOST_STEPS, Simulation
-from orexis.measures.profiles.source import Source
+from orexis.measures.profiles.source import Profiled
 from orexis.tasks.builtin import load_task
 from orexis.tasks.task import Task, TaskLike
 from orexis.worlds.world import World
@@ -65,7 +65,7 @@ class Interaction:
         return Functions(self.agent, self)
 
 
-def source_of(given: object, reward: Reward | None = None, settings: Mapping[str, object] | None = None) -> Source:
+def source_of(given: object, reward: Reward | None = None, settings: Mapping[str, object] | None = None) -> Profiled:
     """`given` is a world, an `Interaction`, a `Log` or a joint array."""
     if isinstance(given, str | os.PathLike | Task | World):  # a bare world gets load_task's advice
         given = Interaction(None, cast(TaskLike, given), reward=reward, settings=settings)
@@ -83,7 +83,7 @@ def source_of(given: object, reward: Reward | None = None, settings: Mapping[str
     return Simulation(task, task.space.weights("fitness" if given.reward is None else given.reward))
 
 
-class Functions(Source):
+class Functions(Profiled):
     """An agent that is a plain function."""
 
     def __init__(self, agent: Callable[[History], Chances], pair: Interaction) -> None:

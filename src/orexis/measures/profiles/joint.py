@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from orexis.core.errors import InputError
 from orexis.core.estimate import SUM_TOLERANCE
 from orexis.measures.profiles.definitions import ACTION, OBSERVATION, Entropy, Interval
-from orexis.measures.profiles.source import Source
+from orexis.measures.profiles.source import Profiled
 
 
-class Joint(Source):
+class Joint(Profiled):
     name = "a joint distribution"
 
     def __init__(self, given: Any) -> None:

@@ -10,7 +10,7 @@ from orexis.core.errors import InputError
 from orexis.core.estimate import margin
 from orexis.core.workers import Workers
 from orexis.logs.log import Log
-from orexis.measures.estimator.gains import Term, predictions_of
+from orexis.measures.estimator.gains import InformationTerm, predictions_of
 from orexis.measures.estimator.jobs import CheckIn, run_jobs
 from orexis.measures.estimator.rate import BITS
 from orexis.measures.estimator.roles import alphabet_of, role_of
@@ -19,13 +19,13 @@ from orexis.measures.estimator.tape import Channel, Timeline
 from orexis.measures.profiles.definitions import ACTION, Entropy, Interval, Quantity, dilemma_bound
 from orexis.measures.profiles.results import Effort
 from orexis.measures.profiles.sampling import Solved
-from orexis.measures.profiles.source import Source
+from orexis.measures.profiles.source import Profiled
 
 FEWEST_LIVES = 20
 _ROWS_TOGETHER = 100_000
 
 
-class Logged(Source):
+class Logged(Profiled):
     def __init__(self, log: Log) -> None:
         if log.cue is not None or log.forced is not None:
             raise InputError(
@@ -95,6 +95,6 @@ class Logged(Source):
             known = np.flatnonzero(time <= entropy.source_until)
             for each in parts + views if len(known) else ():
                 channels.append(Channel(each[known].spread(known, len(rows)), int(told.target == ACTION), level))
-        gain = predictions_of(timeline, Term(role_of(log, target, rows), channels), check_in).gain(0, 1)
+        gain = predictions_of(timeline, InformationTerm(role_of(log, target, rows), channels), check_in).gain(0, 1)
         by_step[:, steps - quantity.steps[0]] = gain.doubt, gain.shortfall
         return rows[scored], gain.by_row[scored], by_step

@@ -27,7 +27,7 @@ from orexis.measures.profiles.logged import Logged
 from orexis.measures.profiles.results import Information, Potential
 from orexis.measures.profiles.sampling import Solved
 from orexis.measures.profiles.solving import Solver
-from orexis.measures.profiles.source import Source
+from orexis.measures.profiles.source import Profiled
 from orexis.tasks.task import TaskLike
 
 PRECISION = 0.025
@@ -103,7 +103,7 @@ def potential_empowerment(
 class Request:
     """A source and two checked intervals."""
 
-    def __init__(self, source: Source, observations: object, actions: object, solver: Solver) -> None:
+    def __init__(self, source: Profiled, observations: object, actions: object, solver: Solver) -> None:
         self._source, self._solver = source, solver
         self._observations = interval("observations", observations, source.last_step, source.why_last)
         self._actions = interval("actions", actions, source.last_step, source.why_last)
@@ -140,7 +140,7 @@ def under_ceiling(empowerment: Estimate, ceiling: Estimate) -> Estimate:
     return cut if empowerment.value <= ceiling.high else replace(cut, value=(cut.low + cut.high) / 2)
 
 
-def checked_kind(kind: str, source: Source) -> str:
+def checked_kind(kind: str, source: Profiled) -> str:
     name = str(kind).casefold().replace("behavioral", "behavioural")
     if name not in KINDS:
         raise unknown("kind of plasticity", str(kind), KINDS)

@@ -13,7 +13,7 @@ from orexis.measures.profiles.definitions import KINDS, POLICY, Entropy, Interva
 from orexis.measures.profiles.dynamics import Dynamics, dynamics_of, outcome_count
 from orexis.measures.profiles.exact import enumerate_mean
 from orexis.measures.profiles.learners import RewardedAgent
-from orexis.measures.profiles.source import Source
+from orexis.measures.profiles.source import Profiled
 from orexis.measures.profiles.unrolling import Unrolling
 from orexis.simulation.compiled.checking import has_users_rules
 from orexis.simulation.compiled.engine import Engine
@@ -23,7 +23,7 @@ MOST_STEPS = 10**7
 MOST_OUTCOMES = 50_000_000
 
 
-class Simulation(Source):
+class Simulation(Profiled):
     def __init__(self, task: Task, weights: NDArray[np.float64]) -> None:
         self.task, self.weights, self.name = task, weights, task.name
         if not task.agent.states_probabilities():

@@ -19,7 +19,7 @@ from orexis.measures.profiles.logged import Logged
 from orexis.measures.profiles.results import Effort
 from orexis.measures.profiles.sampling import Sampler, Solved
 from orexis.measures.profiles.simulation import Simulation
-from orexis.measures.profiles.source import Source
+from orexis.measures.profiles.source import Profiled
 
 METHODS = ("auto", "exact", "particles")
 MOST_FILTERED_STEPS = 10**6
@@ -47,7 +47,7 @@ class Solver:
         self.seed = whole_number("seed", self.seed, 0, 2**64 - 1)
         worker_count(self.workers)
 
-    def solve(self, source: Source, quantities: Sequence[Quantity], name: str, precision: float) -> Solved:
+    def solve(self, source: Profiled, quantities: Sequence[Quantity], name: str, precision: float) -> Solved:
         """Only the first quantity needs to reach the precision."""
         if not any(each.steps for each in quantities):
             return _nothing(quantities)
@@ -88,7 +88,7 @@ class Solver:
         return partial(self.progress or (lambda stage, share: None), f"Estimating {name}")
 
 
-def _exactly(source: Source, quantities: Sequence[Quantity], remedy: str | None) -> Solved:
+def _exactly(source: Profiled, quantities: Sequence[Quantity], remedy: str | None) -> Solved:
     """Without a `remedy` to offer, it gives up early and leaves `TooLargeError` to the caller."""
     entropies = list(dict.fromkeys(entropy for each in quantities for entropy in each.signs))
     try:

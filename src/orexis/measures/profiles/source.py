@@ -11,7 +11,7 @@ from orexis.core.errors import InputError
 from orexis.measures.profiles.definitions import Entropy, Interval
 
 
-class Source(ABC):
+class Profiled(ABC):
     name: str
     last_step: int
     why_last: str  # follows "past step N, "

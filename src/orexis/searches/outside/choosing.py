@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from orexis.core.errors import InputError
-from orexis.searches.outside.ladder import TOP, Entry, Ladder
+from orexis.searches.outside.ladder import TOP, Attempt, Ladder
 from orexis.searches.outside.proposing import propose
 from orexis.simulation.outside.life import Job, seed_of
 from orexis.simulation.outside.runner import Runner, all_failed, job_of
@@ -28,11 +28,11 @@ class Chooser:
     candidates: float
     deadline: Callable[[], float]
     tick: Callable[[float], None]
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[Attempt] = field(default_factory=list)
 
     def choose(self) -> Weights:
         while stored := self.runner.recalled(f"entry {len(self.entries)}"):
-            self.entries.append(Entry(job_of(stored[0]), stored[1]))
+            self.entries.append(Attempt(job_of(stored[0]), stored[1]))
         return tuple(self._once("winner", self._winner))
 
     def _winner(self) -> Weights:
@@ -100,14 +100,14 @@ class Chooser:
             left = (left + 1) // 2
         return ranked[0]
 
-    def _enter(self, number: int, weights: Weights, rung: int) -> Entry:
+    def _enter(self, number: int, weights: Weights, rung: int) -> Attempt:
         """Each life has a seed of its own, so that one on which a learner fails can't sink a whole rung."""
         if number == len(self.entries):
-            self.entries.append(Entry(Job(weights, self._ladder(0).shares[rung], self._seed(number)), rung))
+            self.entries.append(Attempt(Job(weights, self._ladder(0).shares[rung], self._seed(number)), rung))
             self.runner.keep(f"entry {number}", self.entries[number])
         return self.entries[number]
 
-    def _finish(self, entries: list[Entry]) -> None:
+    def _finish(self, entries: list[Attempt]) -> None:
         jobs = [each.job for each in entries]
         self.runner.finish(jobs, lambda _: self._report(), lambda: self.runner.spent > self.deadline())
 

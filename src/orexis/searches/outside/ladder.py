@@ -14,7 +14,7 @@ _PROMOTED = 3  # one in so many
 _ENOUGH_TIES = 8  # to show that a rung's lives are too short to learn anything in
 
 
-class Entry(NamedTuple):
+class Attempt(NamedTuple):
     job: Job
     rung: int
 
@@ -34,7 +34,7 @@ class Standing(NamedTuple):
 class Ladder:
     """What the `outcomes` of some entries show."""
 
-    def __init__(self, task: OutsideTask, entries: Iterable[Entry], outcomes: Mapping[Job, Outcome]) -> None:
+    def __init__(self, task: OutsideTask, entries: Iterable[Attempt], outcomes: Mapping[Job, Outcome]) -> None:
         self.shares = _ALL_WHOLE if task.steps is None else _SHORT_FIRST
         self._lives: dict[Weights, list[tuple[int, float]]] = {}
         self._failed: Counter[Weights] = Counter()

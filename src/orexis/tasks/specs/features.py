@@ -25,7 +25,7 @@ from orexis.core.errors import InputError, unknown
 from orexis.tasks.specs.formulas import Scope
 from orexis.tasks.specs.keys import KeyedError, Section, under
 from orexis.tasks.specs.schema import Count, Formula, Names, as_formula
-from orexis.tasks.specs.terms import NUMERIC, Kind, Term, Value
+from orexis.tasks.specs.terms import NUMERIC, Expression, Kind, Value
 from orexis.worlds.mistakes import shown
 from orexis.worlds.world import Family, Percept, part_names
 
@@ -187,16 +187,16 @@ def _scope_of(family: Family) -> Scope:
         values = {get(seen) for seen in percepts if not parts or hasattr(seen, name)}
         kinds = set(map(_kind_of, values))
         if len(kinds) == 1 and (kind := kinds.pop()) is not None:
-            scope.names[name] = Term(name, kind, lambda now, before, get=get: get(now))  # type: ignore[misc]
+            scope.names[name] = Expression(name, kind, lambda now, before, get=get: get(now))  # type: ignore[misc]
             words |= values if kind is Kind.WORD else set()
     if "cell" in scope.names and scope.names["cell"].kind is Kind.CELL:
         scope.add_cell(scope.names["cell"])
     for word in sorted(words):
-        scope.names.setdefault(word, Term.constant(word, Kind.WORD, word))
+        scope.names.setdefault(word, Expression.constant(word, Kind.WORD, word))
     return scope
 
 
-def _where_seen(term: Term) -> Value:
+def _where_seen(term: Expression) -> Value:
     """It is 0, or false, of an observation that lacks its parts, such as "done" among named tuples."""
 
     def value(now: Percept, before: Percept) -> Any:

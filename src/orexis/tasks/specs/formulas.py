@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from orexis.core.errors import InputError, unknown
-from orexis.tasks.specs.terms import NUMERIC, SPATIAL, Kind, Term, applied, called, matching
+from orexis.tasks.specs.terms import NUMERIC, SPATIAL, Expression, Kind, applied, called, matching
 from orexis.worlds.grid import Grid
 
 _LONGEST = 1_000
@@ -32,38 +32,38 @@ _ADVICE = "A formula has names, numbers, and, or, not, ==, !=, <, >, in, +, -, *
 class Scope:
     """The names that formulas may use. `advice` follows the message for any other."""
 
-    names: dict[str, Term] = field(default_factory=dict)
+    names: dict[str, Expression] = field(default_factory=dict)
     grid: Grid | None = None
     advice: str = ""
 
-    def add(self, name: str, term: Term) -> None:
+    def add(self, name: str, term: Expression) -> None:
         if not name.isidentifier() or keyword.iskeyword(name) or name.startswith("_") or name in ("true", "false"):
             raise InputError(f"{name!r} can't be a name. Use letters, digits and _, beginning with a letter.")
         if name in self.names or name == "before":
             raise InputError(f"The name {name!r} is already in use.")
         self.names[name] = term._replace(text=name)
 
-    def add_cell(self, term: Term) -> None:
+    def add_cell(self, term: Expression) -> None:
         self.names["cell"] = term
         for axis, name in enumerate(_AXES):
             self.names.setdefault(name, applied(name, Kind.NUMBER, operator.itemgetter(axis), [term]))
 
-    def read(self, formula: str, *kinds: Kind) -> Term:
+    def read(self, formula: str, *kinds: Kind) -> Expression:
         try:
             term = self._term(_parsed(formula))
         except RecursionError:
             raise InputError("This formula is nested too deeply.") from None
         return term.of_kind(*kinds) if kinds else term
 
-    def _term(self, node: ast.expr) -> Term:
+    def _term(self, node: ast.expr) -> Expression:
         text = _text(node)
         match node:
             case ast.Constant(bool() as flag):
-                return Term.constant(text, Kind.FLAG, flag)
+                return Expression.constant(text, Kind.FLAG, flag)
             case ast.Constant(int() | float() as number) if abs(number) < 1e300:
-                return Term.constant(text, Kind.NUMBER, number)
+                return Expression.constant(text, Kind.NUMBER, number)
             case ast.Name("true" | "false"):
-                return Term.constant(text, Kind.FLAG, text == "true")
+                return Expression.constant(text, Kind.FLAG, text == "true")
             case ast.Name(name) | ast.Constant(str() as name):
                 if name not in self.names:
                     raise InputError(f"{unknown('name', name, self.names)} {self.advice}".strip())
@@ -94,7 +94,7 @@ class Scope:
                 return called(text, name, [self._term(each) for each in arguments], self.grid)
         raise InputError(f"Can't work out {text!r}. {_ADVICE}")
 
-    def _compared(self, text: str, op: ast.cmpop, first: ast.expr, second: ast.expr) -> Term:
+    def _compared(self, text: str, op: ast.cmpop, first: ast.expr, second: ast.expr) -> Expression:
         left = self._term(first)
         if type(op) in _ORDERS:
             sides = [left.of_kind(*NUMERIC), self._term(second).of_kind(*NUMERIC)]
@@ -119,22 +119,24 @@ def _parsed(formula: str) -> ast.expr:
         raise InputError(f"Can't read the formula {formula!r}. {_ADVICE}") from None
 
 
-def _negated(text: str, term: Term) -> Term:
+def _negated(text: str, term: Expression) -> Expression:
     value = term.value
-    return Term(text, Kind.FLAG, lambda now, before: not value(now, before), term.is_constant)
+    return Expression(text, Kind.FLAG, lambda now, before: not value(now, before), term.is_constant)
 
 
-def _joined(text: str, terms: list[Term], needs_all: bool) -> Term:
-    def join(first: Term, second: Term) -> Term:
+def _joined(text: str, terms: list[Expression], needs_all: bool) -> Expression:
+    def join(first: Expression, second: Expression) -> Expression:
         left, right, is_constant = first.value, second.value, first.is_constant and second.is_constant
         if needs_all:
-            return Term(text, Kind.FLAG, lambda now, before: left(now, before) and right(now, before), is_constant)
-        return Term(text, Kind.FLAG, lambda now, before: left(now, before) or right(now, before), is_constant)
+            return Expression(
+                text, Kind.FLAG, lambda now, before: left(now, before) and right(now, before), is_constant
+            )
+        return Expression(text, Kind.FLAG, lambda now, before: left(now, before) or right(now, before), is_constant)
 
     return reduce(join, terms)
 
 
-def _combined(text: str, left: Term, op: ast.operator, right: Term) -> Term:
+def _combined(text: str, left: Expression, op: ast.operator, right: Expression) -> Expression:
     if left.kind in SPATIAL and isinstance(op, ast.Add | ast.Sub):
         merge = operator.or_ if isinstance(op, ast.Add) else operator.sub
         return applied(text, Kind.PLACE, merge, [left.as_place(), right.as_place()])
@@ -152,15 +154,17 @@ def _combined(text: str, left: Term, op: ast.operator, right: Term) -> Term:
     return applied(text, Kind.NUMBER, result, [left.of_kind(*NUMERIC), right.of_kind(*NUMERIC)])
 
 
-def _either(text: str, test: Term, first: Term, second: Term) -> Term:
+def _either(text: str, test: Expression, first: Expression, second: Expression) -> Expression:
     if first.kind is not second.kind and first.kind in SPATIAL:
         first, second = first.as_place(), second.as_place()
     asked, yes, no = test.value, first.value, second.of_kind(first.kind).value
     is_constant = test.is_constant and first.is_constant and second.is_constant
-    return Term(text, first.kind, lambda now, before: (yes if asked(now, before) else no)(now, before), is_constant)
+    return Expression(
+        text, first.kind, lambda now, before: (yes if asked(now, before) else no)(now, before), is_constant
+    )
 
 
-def _gathered(text: str, terms: list[Term]) -> Term:
+def _gathered(text: str, terms: list[Expression]) -> Expression:
     """Two numbers are a cell, and places in a list are one place."""
     if [each.kind for each in terms] == [Kind.NUMBER] * 2:
         return applied(text, Kind.CELL, lambda row, column: (row, column), terms)

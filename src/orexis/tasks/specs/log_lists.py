@@ -28,7 +28,7 @@ class ListedLog:
     credit: str = ""
 
 
-class Entry(Section):
+class LogSection(Section):
     label: str
     files: Annotated[Names, Field(min_length=1)]
     task: str = ""
@@ -54,9 +54,9 @@ class Entry(Section):
 
 
 class Listing(Section):
-    elsewhere: ClassVar = dict.fromkeys(Entry.model_fields, "[[logs]]")
+    elsewhere: ClassVar = dict.fromkeys(LogSection.model_fields, "[[logs]]")
 
-    logs: Annotated[list[Entry], Field(min_length=1)]
+    logs: Annotated[list[LogSection], Field(min_length=1)]
 
 
 def read_logs(spec: str | os.PathLike[str]) -> list[ListedLog]:
@@ -76,7 +76,7 @@ def read_logs(spec: str | os.PathLike[str]) -> list[ListedLog]:
     return found
 
 
-def _read(entry: Entry, folder: Path) -> Log:
+def _read(entry: LogSection, folder: Path) -> Log:
     roles = entry.model_dump(exclude={*_ABOUT, "files", "join"}, exclude_none=True)
     files, sides = _paths("files", entry.files, folder), _paths("join", entry.join or [], folder)
     try:

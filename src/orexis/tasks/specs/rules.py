@@ -9,7 +9,7 @@ from orexis.tasks.specs.keys import Key, KeyedError, under
 from orexis.tasks.specs.layouts import MOST_STATES
 from orexis.tasks.specs.schema import Effect, Rule, WorldSection
 from orexis.tasks.specs.states import States
-from orexis.tasks.specs.terms import NUMERIC, Kind, Term, Value, matching
+from orexis.tasks.specs.terms import NUMERIC, Expression, Kind, Value, matching
 from orexis.worlds.grid import MOVES, Cell, Grid
 from orexis.worlds.world import TOLERANCE
 
@@ -142,7 +142,7 @@ def _moves(action: str, world: WorldSection) -> list[tuple[str, float]]:
     return [(move, chance) for move, chance in chances if chance > 0]
 
 
-def _worked_out(chances: Sequence[Term], check: Callable[[list[float]], list[float]]) -> Value:
+def _worked_out(chances: Sequence[Expression], check: Callable[[list[float]], list[float]]) -> Value:
     """Chances that don't depend on the state are checked at once, even in a rule that never fires."""
     if all(each.is_constant for each in chances):
         fixed = check([each.value(None, None) for each in chances])

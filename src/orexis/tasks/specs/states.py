@@ -10,7 +10,7 @@ from orexis.tasks.specs.formulas import Scope
 from orexis.tasks.specs.keys import Key, KeyedError, under
 from orexis.tasks.specs.layouts import MOST_STATES, Placed
 from orexis.tasks.specs.schema import Spec, Variable, as_formula
-from orexis.tasks.specs.terms import NUMERIC, SPATIAL, Kind, Term, Value
+from orexis.tasks.specs.terms import NUMERIC, SPATIAL, Expression, Kind, Value
 
 MOST_VALUES = 1_000  # of one variable that is a number
 
@@ -24,7 +24,7 @@ class Slot:
         self.name, self.place, self.kind, self.allowed = name, place, kind, allowed
         self._met: set[object] = set()
 
-    def choices(self, term: Term) -> Value:
+    def choices(self, term: Expression) -> Value:
         """The equally likely values that setting it to `term` gives: one, or each cell of a place."""
         kinds = {Kind.CELL: SPATIAL, Kind.NUMBER: NUMERIC}.get(self.kind, (self.kind,))
         value, is_place = term.of_kind(*kinds).value, term.kind is Kind.PLACE
@@ -55,11 +55,11 @@ class States:
 
     def __init__(self, spec: Spec, layout: Placed) -> None:
         self.scope = scope = Scope(grid=layout.grid)
-        scope.add("floor", Term.constant("floor", Kind.PLACE, frozenset(layout.grid)))
-        scope.add_cell(Term.part("cell", Kind.CELL, 0))
+        scope.add("floor", Expression.constant("floor", Kind.PLACE, frozenset(layout.grid)))
+        scope.add_cell(Expression.part("cell", Kind.CELL, 0))
         for name, cells in layout.places.items():
             with under("objects", name):
-                scope.add(name, Term.constant(name, Kind.PLACE, cells))
+                scope.add(name, Expression.constant(name, Kind.PLACE, cells))
         self.slots = {"cell": Slot("cell", 0, Kind.CELL, layout.grid)}
         self._starts: list[tuple[list[Any], float]] = [([], 1.0)]
         self._undefined = dict(spec.definitions)
@@ -100,7 +100,7 @@ class States:
             raise InputError("The name 'ended' is already in use.")
         for word in variable.values or ():
             if isinstance(word, str) and (word not in scope.names or scope.names[word].kind is not Kind.WORD):
-                scope.add(word, Term.constant(word, Kind.WORD, word))
+                scope.add(word, Expression.constant(word, Kind.WORD, word))
         values = [scope.read(as_formula(each)) for each in variable.values or ()]
         scope.advice = "" if values else _WORDS_ADVICE
         starts = values if variable.start is None else [scope.read(variable.start)]
@@ -110,7 +110,7 @@ class States:
         kind = Kind.CELL if starts[0].kind in SPATIAL else starts[0].kind
         allowed = [each.of_kind(kind).value(None, None) for each in values if each.is_constant]
         slot = Slot(name, len(self.slots), kind, allowed or (scope.grid if kind is Kind.CELL else None))
-        scope.add(name, Term.part(name, kind, slot.place))
+        scope.add(name, Expression.part(name, kind, slot.place))
         self.slots[name] = slot
         choices = [slot.choices(each) for each in starts]
         self._begin(lambda now, before: list(dict.fromkeys(x for each in choices for x in each(now, before))))
@@ -134,7 +134,7 @@ class States:
         return lambda state: seen(*[each(state, state) for each in parts.values()])
 
 
-def _as_seen(term: Term) -> Value:
+def _as_seen(term: Expression) -> Value:
     if term.kind is not Kind.PLACE:
         return term.value
     return lambda now, before: cells[0] if len(cells := sorted(term.value(now, before))) == 1 else tuple(cells)

@@ -26,7 +26,7 @@ class Kind(Enum):
 NUMERIC, SPATIAL = (Kind.FLAG, Kind.NUMBER), (Kind.CELL, Kind.PLACE)
 
 
-class Term(NamedTuple):
+class Expression(NamedTuple):
     """`text` is for messages."""
 
     text: str
@@ -47,23 +47,23 @@ class Term(NamedTuple):
             raise InputError(f"{self.text!r} is {self.kind.value}, where {kinds[-1].value} is needed.")
         return self
 
-    def as_place(self) -> "Term":
+    def as_place(self) -> "Expression":
         if self.of_kind(*SPATIAL).kind is Kind.PLACE:
             return self
         return applied(self.text, Kind.PLACE, lambda cell: frozenset([cell]), [self])
 
 
-def applied(text: str, kind: Kind, function: Callable[..., Any], terms: Sequence[Term]) -> Term:
+def applied(text: str, kind: Kind, function: Callable[..., Any], terms: Sequence[Expression]) -> Expression:
     values = [term.value for term in terms]
     if all(term.is_constant for term in terms):
-        return Term.constant(text, kind, function(*(each(None, None) for each in values)))
+        return Expression.constant(text, kind, function(*(each(None, None) for each in values)))
     if len(values) == 2:  # the usual case, spelled out for speed
         left, right = values
-        return Term(text, kind, lambda now, before: function(left(now, before), right(now, before)))
-    return Term(text, kind, lambda now, before: function(*[each(now, before) for each in values]))
+        return Expression(text, kind, lambda now, before: function(left(now, before), right(now, before)))
+    return Expression(text, kind, lambda now, before: function(*[each(now, before) for each in values]))
 
 
-def matching(text: str, left: Term, right: Term) -> Term:
+def matching(text: str, left: Expression, right: Expression) -> Expression:
     """A cell matches a place that it lies in."""
     if {left.kind, right.kind} == set(SPATIAL):
         return applied(text, Kind.FLAG, operator.contains, [left, right] if left.kind is Kind.PLACE else [right, left])
@@ -71,7 +71,7 @@ def matching(text: str, left: Term, right: Term) -> Term:
     return applied(text, Kind.FLAG, operator.eq, [left, right])
 
 
-def called(text: str, name: str, terms: Sequence[Term], grid: Grid | None) -> Term:
+def called(text: str, name: str, terms: Sequence[Expression], grid: Grid | None) -> Expression:
     if name in MOVES and grid is not None and len(terms) == 1:
         step = [terms[0].of_kind(Kind.CELL)]
         return applied(text, Kind.CELL, lambda cell: grid[cell][name] if cell in grid else cell, step)

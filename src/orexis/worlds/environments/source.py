@@ -27,7 +27,7 @@ EnvLike = str | Env | Callable[..., Env]
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class EnvironmentSource:
     """`identity` changes when the environments would."""
 
     name: str

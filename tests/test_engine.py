@@ -10,7 +10,7 @@ from small_tasks import LEARNER, booth, corridor, steady, task_of
 import orexis
 from orexis.agents.rewards.trackers import Recency
 from orexis.agents.tabular.q_learning import QLearning
-from orexis.simulation.compiled import lifetimes
+from orexis.simulation.compiled import lifetime_seeds
 from orexis.simulation.compiled.alias import fill_aliases
 from orexis.simulation.compiled.candidates import Candidates
 from orexis.simulation.compiled.engine import Engine
@@ -111,7 +111,7 @@ def test_a_candidate_is_unaffected_by_those_that_run_beside_it():
 
 def test_every_lap_of_an_even_family_visits_each_world_once():
     for seed in range(20):
-        laps = lifetimes.worlds(seed, range(600), np.full(6, 1 / 6)).reshape(-1, 6)
+        laps = lifetime_seeds.worlds(seed, range(600), np.full(6, 1 / 6)).reshape(-1, 6)
         assert (np.sort(laps) == range(6)).all()
 
 

@@ -45,7 +45,7 @@ def test_pgrd_moves_its_weights_as_the_paper_says():
         fitness = life.describe(taken)[2]
     assert np.count_nonzero(theta) > 4
     assert life.memory["paid"] == pytest.approx(life.memory["features"] @ theta)
-    assert life.tracker_weights[0] == pytest.approx(theta[-2:])
+    assert life.states.weights[0] == pytest.approx(theta[-2:])
 
 
 def test_pgrd_lifts_a_shallow_planner_and_a_rate_of_zero_changes_nothing():

@@ -68,6 +68,15 @@ def test_a_file_of_the_last_report_is_kept_once_it_is_edited(tmp_path):
     assert tables == {"study.csv": "mine", "study.orexis.csv": "x\n1\n"}
 
 
+def test_an_edited_page_is_kept_and_an_untouched_one_is_replaced(tmp_path):
+    orexis.write_report(orexis.study(), tmp_path)
+    page = orexis.write_report(WITH_A_FIGURE, tmp_path)
+    assert not list(tmp_path.glob("*.kept-*"))
+    page.write_bytes(edited := page.read_bytes().replace(b"Why?", b"But why?"))
+    orexis.write_report(orexis.study(), tmp_path)
+    assert (tmp_path / "report.kept-1.html").read_bytes() == edited
+
+
 def test_a_users_own_page_and_result_are_set_aside(tmp_path):
     for name in ("report.html", "result.json", "result.kept-1.json"):
         (tmp_path / name).write_text(name)

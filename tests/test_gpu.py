@@ -2,6 +2,7 @@ import os
 import re
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,8 @@ from typer.testing import CliRunner
 
 import orexis
 from orexis.app.cli.main import app
+
+pytestmark = pytest.mark.skipif(find_spec("numba_cuda") is None, reason="Numba's CUDA target is for Linux")
 
 
 def run(name, **environment):

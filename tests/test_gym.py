@@ -372,3 +372,8 @@ def test_the_largest_float_is_no_bound_to_take_the_middle_of():
 
 def test_a_compiled_term_need_not_be_copyable():
     assert isinstance(orexis.gym_task(Corridor, [partial(lambda held, t: 1, (x for x in ()))]), Task)
+
+
+def test_an_episodes_length_may_be_a_numpy_integer():
+    first, second = (orexis.gym_task("CartPole-v1", episode_steps=kind(50)) for kind in (np.int64, int))
+    assert first.to_dict() == second.to_dict()

@@ -56,6 +56,20 @@ def test_the_cache_serves_later_processes_and_notices_an_edit_in_another_file(ru
     assert run(0, 2) == ([0], True)
 
 
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_truncated_cache_is_compiled_again_and_mended(tmp_path, suffix):
+    def compiles():
+        command, environment = [sys.executable, "-c", SMALL_JOB], os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        return (
+            "Compiling" in subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stderr
+        )
+
+    assert compiles()
+    for path in tmp_path.rglob(f"*.{suffix}"):
+        path.write_bytes(path.read_bytes()[:40])
+    assert [compiles(), compiles()] == [True, False]
+
+
 SMALL_JOB = """
 import logging, numpy
 from orexis.core.numbering import number_rows

@@ -358,3 +358,10 @@ def test_people_are_read_with_their_cues_and_groups(real_logs):
     expected = pd.read_csv(trials).merge(pd.read_csv(groups)).query("group != 'teens'")
     for ours, theirs in {"subject": "person", "cue": "stimulus", "action": "choice", "group": "group"}.items():
         assert column(log, ours) == expected.sort_values(["person", "block", "trial"])[theirs].astype(str).tolist()
+
+
+def test_a_subject_with_no_usable_row_is_named_unless_it_was_left_out_on_purpose():
+    table = {"id": [*"aabbcc"], "a": [0, 1] * 3, "o": [1, 0, None, None, 0, 1]}
+    roles = {"subject": "id", "action": "a", "observation": "o"}
+    assert read_log(table, **roles).notes == ("Left out 1 subject with no usable row: b.",)
+    assert read_log(table, **roles, where="id != 'b'").notes == ()

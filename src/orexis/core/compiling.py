@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import linecache
 import logging
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -95,10 +96,18 @@ def _reachable(function: Callable[..., Any], found: list[Callable[..., Any]]) ->
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """What `cache=True` sets up, except that a full disk costs only the next run's time."""
+    """What `cache=True` sets up, except that a full disk or a damaged file costs only the time to compile."""
+
+    def load_overload(self, *wanted: Any) -> Any:
+        try:
+            return super().load_overload(*wanted)
+        except (EOFError, pickle.UnpicklingError):
+            with suppress(OSError):
+                self.flush()
+            return None
 
     def save_overload(self, *compiled: Any) -> None:
-        with suppress(OSError):
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
             super().save_overload(*compiled)
 
 

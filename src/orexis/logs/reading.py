@@ -6,7 +6,8 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from orexis.core.errors import InputError
+from orexis.core.errors import InputError, some
+from orexis.core.result import counted
 from orexis.logs import labels
 from orexis.logs.columns import Columns, Table
 from orexis.logs.filters.expressions import mentioned, rows_where
@@ -20,7 +21,7 @@ from orexis.logs.study_design.repeated_subjects import check_subjects
 from orexis.logs.study_design.sessions import by_flag, by_visit, files_overlap, starts_flagged_by
 from orexis.logs.study_design.traits import covariate_of, group_of
 from orexis.logs.study_design.variables import Variable, variables_of
-from orexis.logs.symbols import Symbols, joined
+from orexis.logs.symbols import GAP, Symbols, joined
 from orexis.logs.timeline import Mask
 from orexis.logs.values import holds, read_labels, read_values
 
@@ -173,7 +174,17 @@ def read_log(
         variables=variables,
     )
     notes += [] if varied is None else check_condition(log, _listed(condition))
+    notes += _lost_subjects(who, excluded, log)
     return replace(log, formula=regression, role_names=role_names, notes=tuple(notes))
+
+
+def _lost_subjects(who: Symbols, excluded: Mask | None, log: Log) -> list[str]:
+    """Those who have no row left, though the user didn't leave them out."""
+    if len(who.labels) == len(log.subject.labels):
+        return []
+    wanted, kept = who.codes if excluded is None else who.codes[~excluded], set(log.subject.labels)
+    lost = [name for code in np.unique(wanted[wanted != GAP]) if (name := who.labels[code]) not in kept]
+    return [f"Left out {counted(len(lost), 'subject')} with no usable row: {some(lost)}."] if lost else []
 
 
 def _role_names(columns: Columns, given: Mapping[str, list[str]]) -> dict[str, str]:

@@ -66,8 +66,10 @@ def gym_task(
     `learner(env, seed)` gives a trained policy or a fitness, and is told `steps` if it has a parameter of that name.
     With no learner, an environment with a transition table runs on the compiled engine, and others on a `TileCoder`.
     """
-    for name, length in (("steps", steps), ("episode_steps", episode_steps)):
-        whole_number(name, 1 if length is None else length, 1, MOST_STEPS)
+    steps, episode_steps = (
+        None if length is None else whole_number(name, length, 1, MOST_STEPS)
+        for name, length in (("steps", steps), ("episode_steps", episode_steps))
+    )
     source = EnvironmentSource.of(env, options or {}, episode_steps)
     described = json.loads(json.dumps(dict(options or {}), default=str), parse_constant=str)
     with closing(source.make()) as made:

@@ -16,6 +16,7 @@ from orexis.core.folders import claimed, writing_to
 
 PAGE, RESULT = "report.html", "result.json"
 _ANY = ""  # in place of a digest that isn't known
+_UNSIGNED = "unsigned"  # stands for the page's own digest while that is worked out
 _LISTING = re.compile(rb'<meta name="files" content="([^"]*)">')
 
 
@@ -27,7 +28,9 @@ def write_files(given: str | os.PathLike[str], files: Mapping[str, bytes], page:
             name if name == RESULT else _free_name(folder / name, content, earlier): content
             for name, content in files.items()
         }
-        files[PAGE] = page(" ".join(f"{name}:{_digest(content)}" for name, content in files.items()))
+        listing = [f"{name}:{_digest(content)}" for name, content in files.items()]
+        unsigned = page(" ".join([*listing, f"{PAGE}:{_UNSIGNED}"]))
+        files[PAGE] = _with_own_digest(unsigned, _UNSIGNED, _digest(unsigned))
         with TemporaryDirectory(prefix=".orexis-", dir=folder) as drafts:
             for name, content in files.items():
                 with Path(drafts, name).open("wb") as file:
@@ -46,11 +49,18 @@ def write_files(given: str | os.PathLike[str], files: Mapping[str, bytes], page:
 
 
 def _listed(folder: Path, files: Mapping[str, bytes]) -> dict[str, str]:
-    """The digest of each file of the earlier report, by name. The first pages had no listing."""
+    """The digest of each file of the earlier report, by name. An older page may list none, or not its own."""
     page = (folder / PAGE).read_bytes() if (folder / PAGE).exists() else b""
     if listing := _LISTING.search(page):
-        return dict(re.findall(r"(\S+):(\w+)", listing[1].decode(errors="replace"))) | {PAGE: _ANY}
+        digests = dict(re.findall(r"(\S+):(\w+)", listing[1].decode(errors="replace")))
+        if PAGE not in digests or digests[PAGE] == _digest(_with_own_digest(page, digests[PAGE], _UNSIGNED)):
+            digests[PAGE] = _ANY
+        return digests
     return dict.fromkeys([*files, PAGE], _ANY) if b"<footer>Orexis " in page else {}
+
+
+def _with_own_digest(page: bytes, old: str, new: str) -> bytes:
+    return page.replace(f"{PAGE}:{old}".encode(), f"{PAGE}:{new}".encode(), 1)
 
 
 def _is_users(path: Path, content: bytes, earlier: Mapping[str, str]) -> bool:

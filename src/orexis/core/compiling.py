@@ -87,7 +87,7 @@ def _source_of(file: str) -> str:
     return "".join(linecache.getlines(file))
 
 
-def _reachable(function: Callable[..., Any], found: list[Callable[..., Any]]) -> list[Callable[..., Any]]:
+def _reachable(function: Callable[..., object], found: list[Callable[..., object]]) -> list[Callable[..., object]]:
     found.append(function)
     for each in used_by(cast(FunctionType, function)):
         if inspect.isfunction(each) and each not in found:
@@ -112,13 +112,13 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
-    def on_start(self, started: Any) -> None:
+    def on_start(self, started: event.Event) -> None:
         if hasattr((dispatcher := started.data["dispatcher"]).py_func, "is_orexis_kernel"):
             is_kept = isinstance(dispatcher._cache, _Cache)
             later = "Later runs skip this." if is_kept else "To skip this, set NUMBA_CACHE_DIR to a writable folder."
             logging.getLogger("orexis").info(f"Compiling for this processor. {later}")
 
-    def on_end(self, ended: Any) -> None:
+    def on_end(self, ended: event.Event) -> None:
         pass
 
 

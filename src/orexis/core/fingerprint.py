@@ -17,7 +17,7 @@ from contextlib import suppress
 from functools import partial
 from importlib.machinery import PathFinder
 from pathlib import Path
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType, SimpleNamespace
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -45,7 +45,7 @@ def is_users_file(file: str) -> bool:
     return not file.startswith((_OWN, *_LIBRARIES))
 
 
-def used_by(function: FunctionType) -> list[Any]:
+def used_by(function: FunctionType) -> list[object]:
     """The values that a function reads from outside itself, with those of the user's modules that it names."""
     names = sorted({name for code in _codes(function.__code__) for name in code.co_names})
     # A script's `reward` has nothing to do with a term's `t.reward`. Telling them apart is too slow for every kernel.
@@ -56,7 +56,7 @@ def used_by(function: FunctionType) -> list[Any]:
     return used + [vars(owner)[name] for owner in owners for name in names if name in vars(owner)]
 
 
-def _digest(thing: Any, met: dict[int, tuple[object, bytes]]) -> bytes:
+def _digest(thing: object, met: dict[int, tuple[object, bytes]]) -> bytes:
     """`met` keeps each thing alive, so that its id isn't used again."""
     if id(thing) in met:
         return met[id(thing)][1]
@@ -74,7 +74,7 @@ def _digest(thing: Any, met: dict[int, tuple[object, bytes]]) -> bytes:
     return digest.digest()
 
 
-def _contents(thing: Any) -> list[Any]:
+def _contents(thing: object) -> list[object]:
     if isinstance(thing, np.ndarray):
         return [thing.tolist()] if thing.dtype.hasobject else [thing.dtype, str(thing.shape), thing.tobytes()]
     if isinstance(thing, list | tuple | deque | bytearray):
@@ -105,7 +105,7 @@ def _contents(thing: Any) -> list[Any]:
     return [type(thing), _state(thing)]
 
 
-def _state(thing: Any) -> object:
+def _state(thing: object) -> object:
     kind, fields = type(thing), getattr(thing, "__dict__", {})
     if is_users(kind) or isinstance(thing, SimpleNamespace | argparse.Namespace):
         slots = [name for base in kind.__mro__ for name, x in vars(base).items() if inspect.ismemberdescriptor(x)]
@@ -119,9 +119,9 @@ def _state(thing: Any) -> object:
     return {name: x for name, x in public.items() if isinstance(x, _PLAIN)} if callable(thing) else None  # a schedule
 
 
-def _imported_by(function: FunctionType) -> list[Any]:
+def _imported_by(function: FunctionType) -> list[object]:
     """The code of the user's modules that a function imports only when it runs."""
-    found = []
+    found: list[object] = []
     for name in _operands(function, "IMPORT_NAME"):
         folders, spec = [str(Path(function.__code__.co_filename).parent), *sys.path], None
         for part in name.split("."):
@@ -138,7 +138,7 @@ def _operands(function: FunctionType, *operations: str) -> list[str]:
     return sorted({step.argval for step in steps if step.opname in operations})
 
 
-def _text(code: CodeType) -> list[Any]:
+def _text(code: CodeType) -> list[object]:
     """Its instructions, so that a new comment or a move to another line changes nothing."""
     return [(x.co_code, x.co_names, [y for y in x.co_consts if not isinstance(y, CodeType)]) for x in _codes(code)]
 
@@ -150,7 +150,7 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
             yield from _codes(each)
 
 
-def _is_filled(cell: Any) -> bool:
+def _is_filled(cell: CellType) -> bool:
     try:
         return cell.cell_contents is not cell
     except ValueError:

@@ -21,7 +21,7 @@ from orexis.core.fingerprint import fingerprint, is_users
 class Frozen:
     """`function` is the copy, and `parts` are it and the copies of the user's plain functions that it calls."""
 
-    def __init__(self, function: Any) -> None:
+    def __init__(self, function: object) -> None:
         self.parts: list[FunctionType] = []
         self._read: list[object] = []
         self._copies: dict[object, Any] = {}

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from orexis.core.arrays import Unsigned
 from orexis.core.compiling import kernel
 from orexis.core.random_streams import draw
 
@@ -31,7 +32,7 @@ def ragged(firsts: Indices, counts: Indices) -> tuple[Indices, Indices]:
 
 
 @kernel
-def _number(rows: Any, table: Any, numbers: Any, firsts: Any) -> int:
+def _number(rows: Unsigned, table: NDArray[np.uint32], numbers: Indices, firsts: Indices) -> int:
     """`table` is a hash table of first rows, plus one."""
     count, mask = 0, np.uint64(len(table) - 1)
     for i in range(len(rows)):

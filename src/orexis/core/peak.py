@@ -9,12 +9,13 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
 
+from orexis.core.arrays import Doubles
 from orexis.core.compiling import OPTIONS
 
 _MOST = 256  # in a row; more would be slow to compile
 
 
-def peak(values: Any) -> tuple[float, int, int]:
+def peak(values: Doubles) -> tuple[float, int, int]:
     """The largest value, the first index that holds it, and how many do."""
     top, first, count = values[0], 0, 1
     for i in range(1, len(values)):

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from orexis.core.arrays import Unsigned
 from orexis.core.compiling import inlined
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio
 
 
 @inlined
-def draw(key: Any, n: Any) -> Any:
+def draw(key: np.uint64 | Unsigned, n: np.uint64 | Unsigned) -> Any:
     """64 random bits. They serve in turn as the key of an independent stream."""
     z = key + n * GOLDEN
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -22,6 +23,6 @@ def draw(key: Any, n: Any) -> Any:
 
 
 @inlined
-def to_uniform(bits: Any) -> Any:
+def to_uniform(bits: np.uint64 | Unsigned) -> Any:
     """A number in [0, 1) from the upper 32 bits of a draw, which leaves the lower 32 for another use."""
     return (bits >> np.uint64(32)) * 2.0**-32

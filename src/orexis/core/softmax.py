@@ -11,6 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
 
+from orexis.core.arrays import Doubles
 from orexis.core.compiling import OPTIONS, inlined
 from orexis.core.peak import is_short_row, peak
 
@@ -22,7 +23,7 @@ _LEAST = -708.0  # below this, exp(x) is no longer a normal number
 
 
 @inlined
-def softmax(logits: Any, out: Any) -> None:
+def softmax(logits: Doubles, out: Doubles) -> None:
     """`out` may be `logits` itself."""
     top, total = peak(logits)[0], 0.0
     for a in range(len(logits)):

@@ -44,7 +44,7 @@ class Scorer:
             meter.advance(len(batch))
         return found
 
-    def _continued(self, contexts: Sequence[Tokens], begun: Sequence[Tokens]) -> list[Any]:
+    def _continued(self, contexts: Sequence[Tokens], begun: Sequence[Tokens]) -> list[torch.Tensor]:
         """For each pass, the logits of each token of its answer. Padding comes last, where no token attends to it."""
         cache, skipped = self._shared(contexts)
         rows = [context[skipped:] + each for context, each in zip(contexts, begun, strict=True)]
@@ -56,7 +56,7 @@ class Scorer:
         logits = self._network(ids, attention_mask=mask, logits_to_keep=-min(starts), **past).logits
         return [row[start:][: len(each) + 1] for row, start, each in zip(logits, starts, begun, strict=True)]
 
-    def _shared(self, contexts: Sequence[Tokens]) -> tuple[Any, int]:
+    def _shared(self, contexts: Sequence[Tokens]) -> tuple[DynamicCache | None, int]:
         """The keys and values of the tokens that all begin with, which are run just once, and how many they are."""
         length = shared_length([each[:-1] for each in contexts])
         if not (self._can_share and length and contexts[1:]):
@@ -71,14 +71,14 @@ class Scorer:
         cache.batch_repeat_interleave(len(contexts))
         return cache, length
 
-    def _decoded(self, contexts: Sequence[Tokens], begun: Sequence[Tokens]) -> list[Any]:
+    def _decoded(self, contexts: Sequence[Tokens], begun: Sequence[Tokens]) -> list[torch.Tensor]:
         ids, mask = self._padded(contexts)
         start = self._network.generation_config.decoder_start_token_id
         written, _ = self._padded([(start, *each) for each in begun])
         logits = self._network(ids, attention_mask=mask, decoder_input_ids=written, use_cache=False).logits
         return [row[: len(each) + 1] for row, each in zip(logits, begun, strict=True)]
 
-    def _padded(self, rows: Sequence[Tokens]) -> tuple[Any, Any]:
+    def _padded(self, rows: Sequence[Tokens]) -> tuple[torch.Tensor, torch.Tensor]:
         """The tokens, and a mask of those that are real."""
         width, device = max(map(len, rows)), self._network.device
         ids = torch.tensor([row + (0,) * (width - len(row)) for row in rows], device=device)

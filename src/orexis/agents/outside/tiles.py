@@ -7,8 +7,10 @@ from typing import Annotated, Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 from pydantic import Field
 
+from orexis.core.arrays import Doubles, Integers
 from orexis.core.compiling import kernel
 from orexis.core.errors import InputError
 from orexis.core.random_streams import draw
@@ -68,7 +70,7 @@ class TileCoder(Settings):
 
 
 @kernel
-def _value(q: Any, active: Any, action: int) -> float:
+def _value(q: Doubles, active: Integers, action: int) -> float:
     total = 0.0
     for row in active:
         total += q[row, action]
@@ -76,7 +78,16 @@ def _value(q: Any, active: Any, action: int) -> float:
 
 
 @kernel
-def _choose(x: Any, bounds: Any, tiles: int, q: Any, active: Any, values: Any, epsilon: float, uniform: float) -> int:
+def _choose(
+    x: Doubles,
+    bounds: Doubles,
+    tiles: int,
+    q: Doubles,
+    active: Integers,
+    values: Doubles,
+    epsilon: float,
+    uniform: float,
+) -> int:
     """Fills `active` with a row for each tiling and `values` by action, and acts ε-greedily, with ties at random."""
     for a in range(len(values)):
         values[a] = 0.0
@@ -106,7 +117,7 @@ def _choose(x: Any, bounds: Any, tiles: int, q: Any, active: Any, values: Any, e
 
 
 @kernel
-def _learn(q: Any, visited: Any, trail: Any, t: int, age: int, change: float, decay: float) -> None:
+def _learn(q: Doubles, visited: Integers, trail: Integers, t: int, age: int, change: float, decay: float) -> None:
     """A tile's trace is that of its last visit in the episode, which is `age` steps old."""
     trace = 1.0
     for then in range(t, t - min(age, len(trail)), -1):
@@ -128,7 +139,7 @@ def _leaves(space: spaces.Space[Any]) -> list[Any]:
     return [space]
 
 
-def _bounds(space: spaces.Space[Any]) -> Any:
+def _bounds(space: spaces.Space[Any]) -> Doubles:
     """A row for each coordinate. One that is kept exact has equal bounds."""
     leaves = _leaves(space)
     if any(each.shape is None for each in leaves) or sum(math.prod(x.shape) for x in leaves) > MOST_COORDINATES:
@@ -138,14 +149,14 @@ def _bounds(space: spaces.Space[Any]) -> Any:
     return np.where(np.abs(bounds) > NO_BOUND, np.copysign(np.inf, bounds), bounds)
 
 
-def _flattener(space: spaces.Space[Any]) -> Callable[[Any], Any]:
+def _flattener(space: spaces.Space[Any]) -> Callable[[Any], Doubles]:
     if not isinstance(space, spaces.Dict | spaces.Tuple):
         return lambda observation: np.array(observation, np.float64).ravel()
     parts = [(x, _flattener(space[x])) for x in (space if isinstance(space, spaces.Dict) else range(len(space)))]  # type: ignore[index]
     return lambda observation: np.concatenate([flat(observation[key]) for key, flat in parts])
 
 
-def _actions(space: spaces.Space[Any]) -> list[Any]:
+def _actions(space: spaces.Space[Any]) -> list[int] | list[NDArray[Any]]:
     if isinstance(space, spaces.Discrete) and space.n <= MOST_ACTIONS:
         return list(range(space.start, space.start + space.n))
     if isinstance(space, spaces.Box) and space.is_bounded() and space.low.size <= math.log(MOST_ACTIONS + 1, 3):

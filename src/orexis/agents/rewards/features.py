@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -184,7 +184,7 @@ class Empowerment(FixedFeature):
     true rules."""
 
     steps: int = 3
-    _solved: WeakKeyDictionary[Phase, Any] = field(default_factory=WeakKeyDictionary, repr=False, compare=False)
+    _solved: WeakKeyDictionary[Phase, Values] = field(default_factory=WeakKeyDictionary, repr=False, compare=False)
 
     names = ("empowerment",)
 

@@ -13,6 +13,7 @@ import math
 from typing import Any
 
 from orexis.agents.rewards.trackers import Tracker
+from orexis.core.arrays import Doubles
 from orexis.core.compiling import inlined
 from orexis.worlds.world import Sizes
 
@@ -85,13 +86,13 @@ def _bits(total: float) -> float:
 
 
 @inlined
-def _end(table: Any) -> int:
+def _end(table: Doubles) -> int:
     """The free column."""
     return _FIRST + int(table[_SUCCESSORS, _MET])
 
 
 @inlined
-def _column(table: Any, o_t: int) -> int:
+def _column(table: Doubles, o_t: int) -> int:
     column, end = _FIRST, _end(table)
     while column < end and table[_SUCCESSORS, column] != o_t:
         column += 1
@@ -99,7 +100,7 @@ def _column(table: Any, o_t: int) -> int:
 
 
 @inlined
-def _term(table: Any, row: int, taken: int, column: int, observations: int) -> float:
+def _term(table: Doubles, row: int, taken: int, column: int, observations: int) -> float:
     """One action's pₐ exp Dₐ, were there one more count in row `taken` of `column`. The scale of p cancels."""
     tries = table[row, _TRIES] + (row == taken)
     if tries == 0:
@@ -117,7 +118,7 @@ def _term(table: Any, row: int, taken: int, column: int, observations: int) -> f
 
 
 @inlined
-def _share_out(table: Any, total: float) -> None:
+def _share_out(table: Doubles, total: float) -> None:
     """The Blahut–Arimoto step: each action's share becomes its part of the `total` of the terms."""
     visits = 0.0
     for row in range(_ACTIONS, len(table)):

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
+from orexis.core.arrays import Doubles
 from orexis.core.compiling import inlined
 from orexis.worlds.world import Sizes
 
@@ -145,7 +146,7 @@ class LearningProgress(Predictor):
 
 
 @inlined
-def _place(state: Any, o_tm1: int, a_tm1: int, o_t: int) -> int:
+def _place(state: Doubles, o_tm1: int, a_tm1: int, o_t: int) -> int:
     """Where `o_t`'s pair is, or else the first free one. There is always one free."""
     place = 1
     while state[o_tm1, a_tm1, place + 1] and state[o_tm1, a_tm1, place] != o_t:
@@ -154,7 +155,7 @@ def _place(state: Any, o_tm1: int, a_tm1: int, o_t: int) -> int:
 
 
 @inlined
-def _predicted(state: Any, o_tm1: int, a_tm1: int, o_t: int, more: int) -> float:
+def _predicted(state: Doubles, o_tm1: int, a_tm1: int, o_t: int, more: int) -> float:
     """The chance of `o_t`, had it happened `more` times more."""
     times, total = state[o_tm1, a_tm1, _place(state, o_tm1, a_tm1, o_t) + 1], state[o_tm1, a_tm1, 0]
     chance: float = (times + more + 1 / len(state)) / (total + more + 1)

@@ -57,6 +57,6 @@ class ActorCritic(ValueLearner):
 
 
 @inlined
-def td_error(agent: Any, memory: Memory, o_tm1: Index, r_t: float, discount_t: float, o_t: Index) -> float:
+def td_error(agent: ActorCritic, memory: Memory, o_tm1: Index, r_t: float, discount_t: float, o_t: Index) -> float:
     error: float = r_t + discount_t * agent.gamma * memory[o_t]["v"] - memory[o_tm1]["v"]
     return error

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field, StrictBool
 
 from orexis.agents.tabular.agent import Agent, Memory
+from orexis.core.arrays import Doubles, Index
 from orexis.core.compiling import inlined
 from orexis.core.peak import peak
 from orexis.core.random_streams import draw
@@ -72,7 +73,7 @@ class Softmax(Agent):
 
 
 @inlined
-def softmax_chances(agent: Any, memory: Memory, o_t: int, out: Any) -> None:
+def softmax_chances(agent: Softmax, memory: Memory, o_t: Index, out: Doubles) -> None:
     q = memory[o_t]["q"]
     for a in range(len(q)):
         out[a] = agent.beta * q[a] + agent.stickiness * (a + 1 == memory[0]["last"])
@@ -80,7 +81,7 @@ def softmax_chances(agent: Any, memory: Memory, o_t: int, out: Any) -> None:
 
 
 @inlined
-def draw_action(chances: Any, uniform: float) -> int:
+def draw_action(chances: Doubles, uniform: float) -> int:
     chosen = 0
     for a in range(len(chances) - 1):
         uniform -= chances[a]
@@ -89,7 +90,7 @@ def draw_action(chances: Any, uniform: float) -> int:
 
 
 @inlined
-def stick_to(agent: Any, memory: Memory, action: int) -> None:
+def stick_to(agent: Softmax, memory: Memory, action: int) -> None:
     if agent.stickiness:
         memory[0]["last"] = action + 1
 
@@ -107,7 +108,7 @@ def best_actions(memory: Memory, with_ties: bool) -> np.uint64:
 
 
 @inlined
-def _nth_equal(values: Any, wanted: float, n: int) -> int:
+def _nth_equal(values: Doubles, wanted: float, n: int) -> int:
     """Counts instead of returning early, since a branch on a random `n` is unpredictable."""
     index = 0
     for i in range(len(values) - 1):

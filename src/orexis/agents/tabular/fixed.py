@@ -97,7 +97,7 @@ def _lean(memory: Memory, action: int, chance: float) -> None:
 
 
 @inlined
-def _follow_plan(agent: Any, memory: Memory, place: int) -> None:
+def _follow_plan(agent: OpenLoop, memory: Memory, place: int) -> None:
     memory[0]["place"] = place
     _lean(memory, agent.plan[place], 1 - agent.epsilon + agent.epsilon / len(memory[0]["chances"]))
 

@@ -1,7 +1,7 @@
 """The planner of Singh, Lewis, Barto and Sorg 2010: it learns a model by counting, and is told its reward."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, StrictInt, model_validator
@@ -94,7 +94,7 @@ class SoftmaxPlanner(ModelLearner, Softmax):
 
 
 @inlined
-def _count(agent: Any, row: Any, a: int, r_t: float, discount_t: float, o_t: int) -> None:
+def _count(agent: ModelLearner, row: np.void, a: int, r_t: float, discount_t: float, o_t: int) -> None:
     k, width = 0, row["width"][a] if row["visits"][a] else 0
     while k < width and row["reached"][a, k] != o_t:
         k += 1

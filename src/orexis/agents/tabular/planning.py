@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from orexis.agents.tabular.agent import Memory, Planning
-from orexis.core.arrays import Doubles
+from orexis.core.arrays import Doubles, Index
 from orexis.core.compiling import inlined
 from orexis.core.peak import peak
 
@@ -87,7 +87,7 @@ def _plan_locally(agent: Any, memory: Memory, o: int, a: int) -> None:
 
 
 @inlined
-def _restore_ties(q: Any) -> None:
+def _restore_ties(q: Doubles) -> None:
     """Equally good actions differ by rounding, which would pick one of them every time and stop it exploring."""
     best = peak(q)[0]
     least = best - _ROUNDING * abs(best)
@@ -120,14 +120,14 @@ def _look_ahead(memory: Memory, depth: int) -> None:
 
 
 @inlined
-def branches(row: Any, a: int) -> Any:
+def branches(row: np.void, a: Index) -> np.uint64:
     """How many of an action's successors to read. Unused ones add 0, and cost less than a mispredicted jump."""
     room = row["reached"].shape[1]
     return u64(room if room <= 2 else row["width"][a])
 
 
 @inlined
-def _back_up(memory: Memory, o: Any) -> tuple[float, int]:
+def _back_up(memory: Memory, o: Index) -> tuple[float, int]:
     """Q = R + γ T V at one observation. Gives the best value, and its action."""
     row, best, greedy = memory[o], -math.inf, 0
     for a in range(len(row["q"])):

@@ -1,13 +1,14 @@
 """Q-learning (Watkins 1989), with ε-greedy or softmax choice, and SARSA (Rummery and Niranjan 1994)."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from orexis.agents.tabular.agent import Discounting, Memory, rows
 from orexis.agents.tabular.choosing import Greedy, Softmax, Value, stick_to
+from orexis.core.arrays import Doubles
 from orexis.core.compiling import inlined
 from orexis.core.peak import peak
 from orexis.core.random_streams import draw, to_uniform
@@ -84,18 +85,18 @@ class Sarsa(QLearning):
 
 
 @inlined
-def first_value(agent: Any, key: np.uint64, number: int) -> float:
+def first_value(agent: ValueLearner, key: np.uint64, number: int) -> float:
     value: float = agent.initial_value + agent.initial_spread * (2 * to_uniform(draw(key, np.uint64(number))) - 1)
     return value
 
 
 @inlined
-def _update_value(agent: Any, q_tm1: Any, a_tm1: int, r_t: float, discount_t: float, v_t: float) -> None:
+def _update_value(agent: ValueLearner, q_tm1: Doubles, a_tm1: int, r_t: float, discount_t: float, v_t: float) -> None:
     q_tm1[a_tm1] += agent.alpha * (r_t + discount_t * agent.gamma * v_t - q_tm1[a_tm1])
 
 
 @inlined
-def _epsilon_greedy_mean(epsilon: float, q: Any) -> float:
+def _epsilon_greedy_mean(epsilon: float, q: Doubles) -> float:
     total = 0.0
     for a in range(len(q)):
         total += q[a]

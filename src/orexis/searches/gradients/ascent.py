@@ -10,6 +10,7 @@ from pydantic import Field
 
 from orexis.agents.tabular.agent import Agent, Memory, rows
 from orexis.agents.tabular.choosing import Value
+from orexis.core.arrays import Doubles, Integers
 from orexis.core.compiling import inlined
 from orexis.core.settings import Probability
 
@@ -31,13 +32,15 @@ class Ascent(Agent):
 
 
 @inlined
-def adopt_weights(memory: Memory, weights: Any) -> None:
+def adopt_weights(memory: Memory, weights: Doubles) -> None:
     for k in range(len(memory[0]["theta"])):
         memory[0]["theta"][k] = weights[k]
 
 
 @inlined
-def ascend(designer: Any, memory: Memory, signal: float, discount_t: float, tracker_weights: Any, columns: Any) -> None:
+def ascend(
+    designer: Ascent, memory: Memory, signal: float, discount_t: float, tracker_weights: Doubles, columns: Integers
+) -> None:
     """Weights stay within ±1."""
     theta, z, score = memory[0]["theta"], memory[0]["z"], memory[0]["score"]
     for k in range(u64(len(z))):
@@ -52,7 +55,7 @@ def ascend(designer: Any, memory: Memory, signal: float, discount_t: float, trac
 
 
 @inlined
-def dot(x: Any, y: Any) -> float:
+def dot(x: Doubles, y: Doubles) -> float:
     total = 0.0
     for k in range(u64(len(x))):
         total += x[k] * y[k]
@@ -60,6 +63,6 @@ def dot(x: Any, y: Any) -> float:
 
 
 @inlined
-def report_weights(memory: Memory, out: Any) -> None:
+def report_weights(memory: Memory, out: Doubles) -> None:
     for k in range(len(out)):
         out[k] = memory[0]["theta"][k]

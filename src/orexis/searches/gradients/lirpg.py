@@ -5,7 +5,6 @@ through every update so far and not the last alone. Its signal is the error of a
 """
 
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -42,7 +41,7 @@ def _designer(trackers: tuple[type[Tracker], ...]) -> Designer:
     spread = tracking_of(trackers).spread
 
     @inlined
-    def oversee(learner: Any, states: LearnerStates, i: Index, step: Experience, truth: Oversight) -> float:
+    def oversee(learner: Lirpg, states: LearnerStates, i: Index, step: Experience, truth: Oversight) -> float:
         memory = states.memory[i]
         t, o_tm1, a_tm1, _, discount_t, o_t = step
         fixed, columns, fitness = truth
@@ -69,7 +68,7 @@ def _adopt(memory: Memory, weights: Doubles, untried: Doubles) -> None:
 
 
 @inlined
-def _find_score(row: Any, a_tm1: Any, score: Any) -> None:
+def _find_score(row: np.void, a_tm1: Index, score: Doubles) -> None:
     for k in range(u64(len(score))):
         score[k] = row["dq"][a_tm1, k]
     for a in range(u64(len(row["q"]))):
@@ -79,7 +78,7 @@ def _find_score(row: Any, a_tm1: Any, score: Any) -> None:
 
 @inlined
 def _differentiate_update(
-    learner: Any, memory: Memory, before: Any, a_tm1: Any, error: float, discount_t: float, after: Any
+    learner: Lirpg, memory: Memory, before: np.void, a_tm1: Index, error: float, discount_t: float, after: np.void
 ) -> None:
     """The derivative of `ActorCritic.learn`. It uses up the step's features."""
     d_error, mean_dq = memory[0]["features"], memory[0]["mean_dq"]

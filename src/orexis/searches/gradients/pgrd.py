@@ -5,7 +5,6 @@ Following those paths forwards costs the same for any number of weights.
 """
 
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from orexis.agents.tabular.agent import Memory
 from orexis.agents.tabular.choosing import softmax_chances
 from orexis.agents.tabular.planner import SoftmaxPlanner
 from orexis.agents.tabular.planning import branches
-from orexis.core.arrays import Doubles, Index
+from orexis.core.arrays import Doubles, Index, Integers
 from orexis.core.compiling import inlined
 from orexis.searches.gradients.ascent import Ascent, adopt_weights, ascend, dot, report_weights
 from orexis.simulation.compiled.learner_states import LearnerStates
@@ -47,7 +46,9 @@ def _designer(trackers: tuple[type[Tracker], ...]) -> Designer:
     spread = tracking_of(trackers).spread
 
     @inlined
-    def follow(memory: Any, tracking: Any, o: Any, a: Any, weight: float) -> None:
+    def follow(
+        memory: Memory, tracking: tuple[LearnerStates, Integers, Index, int], o: Index, a: Index, weight: float
+    ) -> None:
         """Adds an action's expected features to the score, and passes its weight on to where it leads."""
         row, score = memory[o], memory[0]["score"]
         states, columns, i, t = tracking
@@ -58,7 +59,9 @@ def _designer(trackers: tuple[type[Tracker], ...]) -> Designer:
             memory[row["reached"][a, k]]["next"] += weight * row["onward"][a, k]
 
     @inlined
-    def find_score(planner: Any, memory: Any, tracking: Any, o_tm1: Any, a_tm1: Any) -> None:
+    def find_score(
+        planner: Pgrd, memory: Memory, tracking: tuple[LearnerStates, Integers, Index, int], o_tm1: Index, a_tm1: Index
+    ) -> None:
         chances, score = memory[o_tm1]["chances"], memory[0]["score"]
         for k in range(u64(len(score))):
             score[k] = 0.0
@@ -85,7 +88,7 @@ def _designer(trackers: tuple[type[Tracker], ...]) -> Designer:
                     row["next"], is_open = 0.0, True
 
     @inlined
-    def oversee(planner: Any, states: LearnerStates, i: Index, step: Experience, truth: Oversight) -> float:
+    def oversee(planner: Pgrd, states: LearnerStates, i: Index, step: Experience, truth: Oversight) -> float:
         memory = states.memory[i]
         t, o_tm1, a_tm1, _, discount_t, _ = step
         features, columns, fitness = truth
@@ -109,7 +112,7 @@ def _adopt(memory: Memory, weights: Doubles, untried: Doubles) -> None:
 
 
 @inlined
-def _leaving(row: Any, o: Any, a: Any) -> float:
+def _leaving(row: np.void, o: Index, a: Index) -> float:
     """1, less the discounted chance of staying put. Dividing by it sums over any number of stays."""
     leaving = 1.0
     for k in range(branches(row, a)):
@@ -118,7 +121,7 @@ def _leaving(row: Any, o: Any, a: Any) -> float:
 
 
 @inlined
-def _average(row: Any, a: Any, features: Any, share: float) -> None:
+def _average(row: np.void, a: Index, features: Doubles, share: float) -> None:
     used = 0
     for k in range(u64(len(features))):
         if features[k] != 0 or row["features"][a, k] != 0:

@@ -1,7 +1,7 @@
 """What is allowed in a world, but may not be what its author meant."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from orexis.core.arrays import Doubles
 from orexis.core.result import counted
 from orexis.worlds.mistakes import FORM, hashing_fault, raised, shown
-from orexis.worlds.tabulate import ROUNDING
+from orexis.worlds.tabulate import ROUNDING, Rules
 from orexis.worlds.world import Definition, Life, Phase, World
 
 _NO_DRAWS = "The rules must list every outcome with its probability, and not draw random numbers or keep state."
@@ -46,7 +47,7 @@ def doubts_about(world: World, life: Life) -> Iterator[tuple[str, str]]:
         yield "unsteady", f"{where} {fault}"
 
 
-def _distances(world: World, phases: Iterable[Phase], sources: NDArray[np.bool_], is_backward: bool) -> NDArray[Any]:
+def _distances(world: World, phases: Iterable[Phase], sources: NDArray[np.bool_], is_backward: bool) -> Doubles:
     pairs = np.hstack([(each.row // len(world.actions), each.next_state) for each in phases]).astype(np.int32)
     links = csr_array((np.ones(pairs.shape[1]), tuple(pairs[::-1] if is_backward else pairs)), (len(sources),) * 2)
     return np.asarray(dijkstra(links, indices=np.flatnonzero(sources), unweighted=True, min_only=True))
@@ -84,7 +85,7 @@ def _outcomes_by_row(world: World, phase: Phase) -> Iterator[list[Outcome]]:
         yield from (outcomes[start:end] for start, end in pairwise((offsets - offsets[0]).tolist()))
 
 
-def _differs(rules: Any, state: Any, action: str, first: list[Outcome]) -> str | None:
+def _differs(rules: Rules[Hashable], state: Hashable, action: str, first: list[Outcome]) -> str | None:
     try:
         second = [(float(chance), reached, float(paid)) for chance, reached, paid in rules(state, action) if chance > 0]
     except Exception as error:
@@ -99,7 +100,7 @@ def _differs(rules: Any, state: Any, action: str, first: list[Outcome]) -> str |
 
 def _are_alike(first: list[Outcome], second: list[Outcome]) -> bool:
     """In any order. Probabilities that were a hair from summing to 1 have been scaled in the tables."""
-    gaps: defaultdict[tuple[Any, float], float] = defaultdict(float)
+    gaps: defaultdict[tuple[Hashable, float], float] = defaultdict(float)
     for sign, outcomes in ((1, first), (-1, second)):
         for chance, reached, paid in outcomes:
             if hashing_fault(reached):

@@ -1,16 +1,15 @@
 """Walker's alias method: any discrete distribution sampled in constant time, from 32 random bits."""
 
-from typing import Any
-
 import numpy as np
 
+from orexis.core.arrays import Doubles, Integers, Records
 from orexis.core.compiling import inlined, kernel
 
 _LOW_BITS, _SHIFT = np.uint64(2**32 - 1), np.uint64(32)
 
 
 @inlined
-def sample(offsets: Any, outcomes: Any, row: Any, bits: Any) -> Any:
+def sample(offsets: Integers, outcomes: Records, row: np.uint64, bits: np.uint64) -> np.uint64:
     """The index of one of `row`'s outcomes, from the lower half of `bits`."""
     first = np.uint64(offsets[row])
     scaled = (bits & _LOW_BITS) * (offsets[row + np.uint64(1)] - first)
@@ -19,7 +18,7 @@ def sample(offsets: Any, outcomes: Any, row: Any, bits: Any) -> Any:
     return slot if np.uint32(scaled) < outcomes[slot].threshold else alias
 
 
-def fill_aliases(offsets: Any, outcomes: Any, probability: Any) -> None:
+def fill_aliases(offsets: Integers, outcomes: Records, probability: Doubles) -> None:
     """Sets the `threshold` and `alias` of `outcomes`, a row at a time."""
     widths = np.diff(offsets)
     _pair_slots(
@@ -28,7 +27,7 @@ def fill_aliases(offsets: Any, outcomes: Any, probability: Any) -> None:
 
 
 @kernel
-def _pair_slots(offsets: Any, mass: Any, threshold: Any, alias: Any) -> None:
+def _pair_slots(offsets: Integers, mass: Doubles, threshold: Integers, alias: Integers) -> None:
     """Tops up each slot whose mass is under 1 from one that has more to give."""
     for row in range(len(offsets) - 1):
         donor, end = int(offsets[row]), int(offsets[row + 1])

@@ -1,11 +1,11 @@
 """`reward_wrapper`: a reward that Orexis found or scored, as a Gymnasium wrapper."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from orexis.agents.rewards.space import Reward
+from orexis.core.arrays import Doubles
 from orexis.core.errors import InputError
 from orexis.core.result import Result
 from orexis.simulation.compiled.learner_states import StateLayout, birth_in
@@ -42,7 +42,7 @@ def reward_wrapper(
 class _Paid:
     """What the compiled engine pays for each transition, with the state of the trackers over a life."""
 
-    def __init__(self, task: Task, weights: Any) -> None:
+    def __init__(self, task: Task, weights: Doubles) -> None:
         worlds, space = task.family.worlds, task.space
         steps = [task.steps(world, phase) for world in worlds for phase in world.phases]
         vectors, index = space.values(steps)

@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from orexis.core.arrays import Doubles
 from orexis.core.errors import InputError
 from orexis.tasks.builtin import load_task
 from orexis.tasks.task import TaskLike
@@ -59,7 +60,7 @@ class WorldEnv(gymnasium.Env[Any, Any]):
         seen, terminated = int(self._seen[world][state]), bool(world.terminal[state])
         return seen, float(phase.fitness[outcome]), terminated, truncated, info
 
-    def _draw(self, totals: Any) -> int:
+    def _draw(self, totals: Doubles) -> int:
         """`totals` are the running sums of the chances."""
         return int(totals[:-1].searchsorted(self.np_random.random() * totals[-1], "right"))
 

@@ -74,7 +74,7 @@ class _Payoffs(dict[tuple[float, ...], int]):
         except (KeyError, TypeError):
             return chance, reached, self.setdefault(self._checked(fitness), len(self))
 
-    def _checked(self, fitness: Any) -> tuple[float, ...]:
+    def _checked(self, fitness: object) -> tuple[float, ...]:
         listed = fitness.tolist() if isinstance(fitness, np.ndarray) else fitness
         each = listed if isinstance(listed, tuple | list) else ()
         if len(each) != self.players or not all(isinstance(x, Real | np.bool_) and math.isfinite(x) for x in each):

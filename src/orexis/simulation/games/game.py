@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
@@ -92,7 +92,7 @@ class Game:
 
     def _outcomes(
         self, own: Player, phase: Phase, chances: Mapping[Player, NDArray[np.float64]], state: object, action: str
-    ) -> list[tuple[float, Any, float]]:
+    ) -> list[tuple[float, Hashable, float]]:
         number = self._number(state)
         choices = [
             [(own.actions.index(action), 1.0)]

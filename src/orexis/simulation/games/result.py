@@ -68,15 +68,15 @@ class Play(Result):
         outcomes, rows = self.match.tables.outcomes[trace["outcome"]], self.match.rows(trace["outcome"])
         opens = np.diff(self._traced.trace["episode"].astype(np.int64), prepend=-1).ravel() > 0
 
-        def actions(name: Any) -> Symbols:
+        def actions(name: str) -> Symbols:
             each = game.player(name)
             return Symbols(game.action_in(rows, each), each.actions)
 
-        def previous(name: Any) -> Symbols:
+        def previous(name: str) -> Symbols:
             now = actions(name)
             return Symbols(np.where(opens, len(now.labels), np.roll(now.codes, 1)), (*now.labels, "(none yet)"))
 
-        def stream(names: Sequence[Any], column: Callable[[Any], Symbols]) -> Stream:
+        def stream(names: Sequence[Any], column: Callable[[str], Symbols]) -> Stream:
             columns = [*map(column, names)]
             return Stream.of(" and ".join(names), dict(zip(names, columns, strict=True)))
 

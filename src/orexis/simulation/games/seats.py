@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from orexis.agents.rewards.space import Reward
 from orexis.agents.tabular.agent import Agent
@@ -72,7 +73,7 @@ class Seat:
         return Seated(self.brief, states)
 
 
-def _among_random_players(game: Game, player: Player) -> tuple[World, list[Any]]:
+def _among_random_players(game: Game, player: Player) -> tuple[World, list[NDArray[np.intp]]]:
     """A world with all that could happen to `player`. By phase, the order in which it lists the game's outcomes."""
     joint, width, phases, orders = game.joint, len(player.actions), [], []
     for phase in joint.phases:

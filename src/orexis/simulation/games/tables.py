@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from orexis.core.arrays import Doubles, Flags, Integers, Records, Unsigned
 from orexis.core.compiling import record
 from orexis.simulation.compiled.alias import fill_aliases
 from orexis.simulation.games.game import Game
@@ -20,32 +21,32 @@ OUTCOME = record(*((name, np.uint32) for name in ("threshold", "alias", "value",
 
 class Tables(NamedTuple):
     offsets: Any  # by row, into outcomes
-    outcomes: Any
-    payoffs: Any  # by payoff and player
-    terminal: Any  # by state
-    shape: Any  # by player, its number of actions
+    outcomes: Records
+    payoffs: Doubles  # by payoff and player
+    terminal: Flags  # by state
+    shape: Unsigned  # by player, its number of actions
     start: np.uint64  # the start's row
-    places: Any  # of the players with fixed policies
-    seen: Any  # by such player and state
+    places: Unsigned  # of the players with fixed policies
+    seen: Unsigned  # by such player and state
 
 
 class Stages(NamedTuple):
     """Life is cut at each change of rules or of policy, and wherever fitness is to be noted."""
 
-    ends: Any  # by stage, the number of steps lived at its end
-    rules: Any  # by stage, the first row of the phase in force
-    policies: Any  # by stage and fixed player, the first row of its policy
+    ends: Integers  # by stage, the number of steps lived at its end
+    rules: Unsigned  # by stage, the first row of the phase in force
+    policies: Unsigned  # by stage and fixed player, the first row of its policy
 
 
 def pack(game: Game, schedules: Mapping[Player, Schedule], checkpoints: Sequence[int]) -> tuple[Tables, Stages]:
     """The last of the rising `checkpoints` is the end of life."""
-    blocks: list[tuple[Any, ...]] = []
+    blocks: list[tuple[Integers, Doubles, Integers, Doubles]] = []
 
-    def add(widths: Any, probability: Any, value: Any, payoff: Any = 0) -> int:
+    def add(widths: Integers, probability: Doubles, value: Integers, payoff: Doubles | int = 0) -> int:
         blocks.append((widths, probability, value, np.broadcast_to(payoff, len(value))))
         return sum(len(each[0]) for each in blocks[:-1])
 
-    def add_matrix(chances: Any) -> int:
+    def add_matrix(chances: Doubles) -> int:
         return add(np.count_nonzero(chances, axis=1), chances[chances > 0], chances.nonzero()[1])
 
     phases = {x.first_step: add(np.diff(x.offsets), x.probability, x.next_state, x.fitness) for x in game.joint.phases}

@@ -79,7 +79,7 @@ def _stream(columns: Columns, names: Sequence[str]) -> Stream:
 class _Track:
     """The values of one simple space, as bytes end to end. `keys` lead to them within a nested value."""
 
-    def __init__(self, space: Any, keys: tuple[Any, ...]) -> None:
+    def __init__(self, space: Any, keys: tuple[str | int, ...]) -> None:
         self.keys, self.shape, self.dtype, self.stored = keys, space.shape, space.dtype, bytearray()
         self.is_category = not isinstance(space, spaces.Box)
 
@@ -110,7 +110,7 @@ class _Values:
             for path, track in self._tracks.items()
         ]
 
-    def _nested_tracks(self, space: Any, keys: tuple[Any, ...]) -> Any:
+    def _nested_tracks(self, space: spaces.Space[Any], keys: tuple[str | int, ...]) -> Any:
         if isinstance(space, spaces.Dict):
             return {key: self._nested_tracks(each, (*keys, key)) for key, each in space.items()}
         if isinstance(space, spaces.Tuple):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from orexis.core.arrays import Integers
 from orexis.core.errors import InputError
 from orexis.core.result import counted
 from orexis.logs.stream import Stream
@@ -119,12 +120,12 @@ class Log:
         """By subject, its first row and the one after its last."""
         return np.array([(each.start, each.stop) for each in self.subjects()])
 
-    def opens(self, rows: Any = slice(None)) -> Mask:
+    def opens(self, rows: Integers | Mask | slice = slice(None)) -> Mask:
         """Whether each of `rows` is in another session than the one before it."""
         subject, session = self.subject.codes[rows], self.session.codes[rows]
         return np.append(True, (np.diff(subject) != 0) | (np.diff(session) != 0))
 
-    def follows(self, rows: Any = slice(None)) -> Mask:
+    def follows(self, rows: Integers | Mask | slice = slice(None)) -> Mask:
         """Whether each of `rows` comes straight after the one before it, in the same session."""
         return np.asarray(~self.opens(rows) & (np.diff(self.step[rows], prepend=0) == 1))
 
@@ -161,7 +162,7 @@ class Log:
             **self.extras,
         }
 
-    def _taken(self, rows: Any, step: Codes) -> "Log":
+    def _taken(self, rows: Integers | Mask | slice, step: Codes) -> "Log":
         subject = Symbols(self.subject.codes[rows], self.subject.labels)
         remaining = subject.used()
         resets = None if self.resets is None else self.resets[rows]

@@ -203,7 +203,7 @@ def _sessions(columns: Columns, names: list[str], subject: Symbols, is_ordered: 
     return session if is_ordered or "order" in columns.implied else by_visit(subject, session)
 
 
-def _listed(value: Any) -> list[str]:
+def _listed(value: object) -> list[str]:
     if value is None:
         return []
     return [str(each) for each in value] if np.iterable(value) and not isinstance(value, str) else [str(value)]

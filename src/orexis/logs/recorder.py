@@ -8,8 +8,9 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 from gymnasium.wrappers import Autoreset
 
+from orexis.core.arrays import Flags
 from orexis.core.errors import InputError
-from orexis.logs.journal import Journal
+from orexis.logs.journal import Batch, Journal
 from orexis.logs.log import Log
 
 
@@ -19,10 +20,10 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
     `observe` says what the log counts as the agent's observation: "observation", "reward" or "both".
     """
 
-    def __new__(cls, env: Any = None, observe: str = "observation") -> Any:
+    def __new__(cls, env: object = None, observe: str = "observation") -> Any:
         return VectorRecorder(env, observe) if isinstance(env, VectorEnv) else super().__new__(cls)
 
-    def __init__(self, env: Any, observe: str = "observation") -> None:
+    def __init__(self, env: gymnasium.Env[Any, Any] | VectorEnv, observe: str = "observation") -> None:
         if not isinstance(env, gymnasium.Env):
             raise InputError(
                 f"A Recorder wraps a Gymnasium Env or VectorEnv, not {type(env).__name__}. "
@@ -64,7 +65,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
 class VectorRecorder(VectorWrapper):
     """What `Recorder` gives for a vector environment. Its copies all count as one agent's."""
 
-    def __init__(self, env: Any, observe: str) -> None:
+    def __init__(self, env: VectorEnv, observe: str) -> None:
         super().__init__(env)
         # The attribute comes first, since some versions of Gymnasium share one metadata dict between environments.
         if (mode := getattr(env.unwrapped, "autoreset_mode", env.metadata.get("autoreset_mode"))) is None:
@@ -106,13 +107,13 @@ class VectorRecorder(VectorWrapper):
         self._begin(starting, shown)
         return outcome
 
-    def _begin(self, chosen: Any, shown: list[Any]) -> None:
+    def _begin(self, chosen: Flags, shown: Batch) -> None:
         if count := np.count_nonzero(chosen):
             self._episodes[chosen] = self._journal.begin(int(count), [each[chosen] for each in shown])
             self._ended = self._ended & ~chosen
 
 
-def _resets_itself(env: Any) -> bool:
+def _resets_itself(env: gymnasium.Env[Any, Any]) -> bool:
     return isinstance(env, Autoreset) or (isinstance(env, gymnasium.Wrapper) and _resets_itself(env.env))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from orexis.core.arrays import Flags, Integers
 from orexis.logs.symbols import GAP, Symbols, joined
 
 # A column of numbers with more different values than this is kept as numbers. With fewer, they are only labels.
@@ -38,7 +39,7 @@ class Stream:
     def __len__(self) -> int:
         return len(self.symbols)
 
-    def __getitem__(self, rows: Any) -> "Stream":
+    def __getitem__(self, rows: Integers | Flags | slice) -> "Stream":
         numbers = {name: each[rows] for name, each in self.numbers.items()}
         return Stream(self.name, self.symbols[rows], numbers, tuple(each[rows] for each in self.parts))
 

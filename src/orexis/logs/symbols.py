@@ -1,7 +1,7 @@
 """A column of categories, stored as small integers."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import compress
@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from orexis.core.arrays import Flags, Integers
 
 GAP = -1
 
@@ -36,7 +38,7 @@ class Symbols:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: Any) -> "Symbols":
+    def __getitem__(self, rows: Integers | Flags | slice) -> "Symbols":
         """The chosen rows, with only the labels that they use."""
         chosen = Symbols(self.codes[rows].astype(np.int32, copy=False), self.labels)
         if (used := chosen.used()).all():
@@ -56,7 +58,7 @@ class Symbols:
     def blanked(self, rows: NDArray[np.bool_]) -> "Symbols":
         return Symbols(np.where(rows, GAP, self.codes), self.labels)
 
-    def lookup(self, by_label: Any, gap: Any) -> NDArray[Any]:
+    def lookup(self, by_label: Iterable[object], gap: object) -> NDArray[Any]:
         """Each row's entry in `by_label`."""
         return np.asarray(np.array([*by_label, gap])[self.codes])
 

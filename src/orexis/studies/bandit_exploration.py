@@ -3,6 +3,8 @@
 from itertools import pairwise
 from typing import Any
 
+from matplotlib.figure import Figure
+
 import orexis
 
 QUESTION = "Does exploring more make a learner less plastic?"
@@ -26,7 +28,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         f"Empowerment goes from {empowerment[0]:.3f} to {empowerment[-1]:.3f}."
     )
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         axes = figure.subplots()
         axes.plot(epsilons, plasticity, "o-", label="Plasticity")
         axes.plot(epsilons, empowerment, "s-", label="Empowerment")

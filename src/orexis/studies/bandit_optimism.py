@@ -3,6 +3,8 @@
 from itertools import pairwise
 from typing import Any
 
+from matplotlib.figure import Figure
+
 import orexis
 
 QUESTION = "Does optimism make a learner more empowered?"
@@ -31,7 +33,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         is_steady = all(later > earlier - 1e-9 for earlier, later in pairwise(values))
         return f"{ends}, which agrees with the paper{'' if is_steady else ', though it does not rise all the way'}."
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         axes = figure.subplots()
         for (name, values), marker in zip(curves.items(), "os", strict=True):
             axes.plot(initial, values, marker=marker, linestyle=":", label=name)

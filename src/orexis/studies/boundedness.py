@@ -5,6 +5,8 @@ from functools import cache
 from itertools import pairwise
 from typing import Any, ClassVar
 
+from matplotlib.figure import Figure
+
 import orexis
 
 QUESTION = "Is curiosity a crutch that matters less as the agent's limits lift?"
@@ -71,7 +73,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         ),
     }
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         figure.set_size_inches(7.6, 5.6)
         panels = figure.subplots(2, len(points), sharex="col", sharey="row")
         for (upper, lower), (name, each) in zip(panels.T, points.items(), strict=True):

@@ -1,8 +1,10 @@
 """Singh, Lewis, Barto and Sorg 2010 report that the best reward for eating makes an agent play with empty boxes."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 import orexis
 
@@ -18,7 +20,7 @@ LAYOUTS = 6
 REFERENCE = "778.7 ± 1.6"
 
 
-def play(reward: Any, settings: dict[str, object], lifetimes: int, seed: int) -> Any:
+def play(reward: str | Sequence[float], settings: dict[str, object], lifetimes: int, seed: int) -> Any:
     """The mean of each run of lives that visits every layout once."""
     log = orexis.record("boxes", reward, lifetimes=lifetimes, seed=seed, settings=settings | {"world.steps": 10_000})
     seen = log.observation.symbols
@@ -57,7 +59,7 @@ def run(size: float, seed: int, **options: Any) -> orexis.Study:
         ),
     }
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         left, right = figure.subplots(1, 2)
         for (world, each), style in zip(found.items(), ("--", "-"), strict=True):
             for name, side, colour in (("Best", each.best, "C0"), ("Baseline", each.baseline, "C1")):

@@ -1,8 +1,11 @@
 """A child masters a toy and tires of it. Empowerment can't explain the tiring, nor surprise the mastering."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 import orexis
 
@@ -42,7 +45,7 @@ def rules(scene: Scene, action: str) -> list[tuple[float, Scene, float]]:
     return [(1 / len(lights), Scene(scene.toy, light), 0) for light in lights]
 
 
-def watched(log: orexis.Log) -> tuple[Any, Any]:
+def watched(log: orexis.Log) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     """By life: the percentage of each window spent at each of `ROLES`, and the steps taken to master both toys."""
     seen = log.observation.symbols
     codes = seen.codes.reshape(-1, STEPS)
@@ -54,7 +57,7 @@ def watched(log: orexis.Log) -> tuple[Any, Any]:
     return time, np.max([((codes == light).cumsum(axis=1) < PRESSES).sum(axis=1) for light in lit], axis=0)
 
 
-def run(size: float, seed: int, workers: int | None, progress: Any) -> orexis.Study:
+def run(size: float, seed: int, workers: int | None, progress: Callable[[str, float], None] | None) -> orexis.Study:
     world = orexis.make_world(rules, [*BUTTONS, *WALKS], [Scene(toy) for toy in range(len(TOYS))])
     lifetimes, curves = max(round(400 * size), 8), {}
     found: dict[tuple[str, str], dict[str, Any]] = {}
@@ -88,7 +91,7 @@ def run(size: float, seed: int, workers: int | None, progress: Any) -> orexis.St
             f"Seeking empowerment, the {learner} stays with one toy": empowerment["favourite, late"].exceeds(50),
         }
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         panels = figure.subplots(len(LEARNERS), len(REWARDS), sharex=True, sharey=True, squeeze=False)
         for axes, ((learner, reward), roles) in zip(panels.flat, curves.items(), strict=True):
             for role, curve, style in zip(ROLES, roles, ("-", "--", ":", "-"), strict=True):

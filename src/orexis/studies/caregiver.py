@@ -1,11 +1,12 @@
 """Help without knowing the goal, by raising another's empowerment (after Du et al. 2020, arXiv:2006.14796)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import product
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 import orexis
 
@@ -23,6 +24,7 @@ METHOD = (
 )
 Cell = tuple[int, int]
 State = tuple[Cell, tuple[Cell, ...]]  # the child's cell, and the crates' in order
+Outcome = tuple[float, State, tuple[float, float]]  # its chance, the next state, and each player's fitness
 
 MOVES = {"stay": (0, 0), "up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 SLIDES = {"wait": (0, "stay")} | {f"crate {i + 1} {move}": (i, move) for i in (0, 1) for move in [*MOVES][1:]}
@@ -56,8 +58,8 @@ class Room:
     def cost(self, goal: Cell, cell: Cell, crates: tuple[Cell, ...]) -> int:
         return self.steps_to(goal, crates).get(cell, CUT_OFF + self.steps_to(goal, ())[cell])
 
-    def rules(self, goal: Cell) -> Any:
-        def outcomes(state: State, actions: tuple[str, str]) -> Any:
+    def rules(self, goal: Cell) -> Callable[[State, tuple[str, ...]], list[Outcome]]:
+        def outcomes(state: State, actions: tuple[str, ...]) -> list[Outcome]:
             cell = self.walk(*state, actions[0])
             return [(1, self.slide(cell, state[1], actions[1]), (cell == goal, 0))]
 
@@ -100,7 +102,7 @@ def live_case(rng: np.random.Generator, is_cut_off: bool) -> dict[str, dict[str,
     game = orexis.make_game(rules, {"child": list(MOVES), "helper": list(SLIDES)}, start)
     children, seed = {cell: room.child(cell) for cell in cells}, int(rng.integers(2**62))
 
-    def lives(helper: Any, seed: int, lifetimes: int = 20) -> orexis.Play:
+    def lives(helper: Callable[[State], str | Sequence[str]], seed: int, lifetimes: int = 20) -> orexis.Play:
         players: dict[str, Any] = {
             "child": {1: children[goal], NEW_GOAL + 1: children[new_goal]},
             "helper": {1: helper, LEAVES + 1: idle},
@@ -127,7 +129,7 @@ def live_case(rng: np.random.Generator, is_cut_off: bool) -> dict[str, dict[str,
     return {name: {period: x.rate("child", *spans[period]).value for period in spans} for name, x in played.items()}
 
 
-def run(size: float, seed: int, progress: Any = None, **unused: Any) -> orexis.Study:
+def run(size: float, seed: int, progress: Callable[[str, float], None] | None = None, **unused: Any) -> orexis.Study:
     rng, count, cases = np.random.default_rng(seed), 2 * max(round(100 * size), 3), []
     for i in range(count):
         cases.append(live_case(rng, is_cut_off=i % 2 == 0))
@@ -150,7 +152,7 @@ def run(size: float, seed: int, progress: Any = None, **unused: Any) -> orexis.S
         "Than one who knew the first goal": later["knows the goal"].exceeds(MARGIN),
     }
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         axes, places = figure.subplots(), np.arange(len(helpers))
         for shift, period, style in zip((-0.2, 0, 0.2), PERIODS, "os^", strict=True):
             fitness = [row["fitness"] for row in rows if row["goal"] == period]

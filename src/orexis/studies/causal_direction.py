@@ -1,10 +1,12 @@
 """One player's empowerment is another's plasticity, so the gap between the two rates suggests who leads."""
 
+from collections.abc import Callable
 from math import log2
 from textwrap import fill
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.figure import Figure
 
 import orexis
 
@@ -31,12 +33,12 @@ class Moves(NamedTuple):
     C: tuple[str, ...] = SIDES
 
 
-def rules(state: Moves, moves: tuple[str, ...]) -> Any:
+def rules(state: Moves, moves: tuple[str, ...]) -> list[tuple[float, Moves, tuple[float, ...]]]:
     after = Moves(*((move, former[0]) for move, former in zip(moves, state, strict=True)))
     return [(1, after, (0, moves[0] == moves[1], 0))]
 
 
-def copying(player: str, lag: int = 1, error: float = 0.1) -> Any:
+def copying(player: str, lag: int = 1, error: float = 0.1) -> Callable[[Moves], dict[str, float]]:
     def policy(seen: Moves) -> dict[str, float]:
         side = getattr(seen, player)[lag - 1]
         return {side: 1 - error, OTHER[side]: error}
@@ -52,7 +54,7 @@ def entropy(*errors: float) -> float:
     return -wrong * log2(wrong) - (1 - wrong) * log2(1 - wrong)
 
 
-def leads(row: dict[str, Any], leader: str = "A", follower: str = "B") -> Any:
+def leads(row: dict[str, orexis.Estimate], leader: str = "A", follower: str = "B") -> bool | None:
     return row[f"{leader} to {follower}"].exceeds(row[f"{follower} to {leader}"], by=LEAD)
 
 
@@ -96,7 +98,7 @@ def run(size: float, seed: int, **options: Any) -> orexis.Study:
         "These two links remain once the third player is given": orexis.Study.agreed(remains),
     }
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         axes, places = figure.subplots(), np.arange(len(rows))
         labels = "A to B: A's empowerment", "B to A: A's plasticity", "A to B, given C"
         for shift, rate, label, style in zip((-0.25, 0, 0.25), RATES, labels, "os^", strict=True):

@@ -1,7 +1,10 @@
 """A common picture of growing up has the young shaped by their world, and the old shaping it."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
+
+from matplotlib.figure import Figure
 
 import orexis
 
@@ -22,7 +25,9 @@ KEYS = {"ko": "First 100 steps", "k^": "Steps 3,001 to 10,000", "ks": "Last half
 
 
 def run(size: float, **options: Any) -> orexis.Study:
-    def profiled(task: orexis.Task, reward: Any, settings: dict[str, object], precision: float) -> Any:
+    def profiled(
+        task: orexis.Task, reward: str | Sequence[float], settings: dict[str, object], precision: float
+    ) -> Any:
         stages = [(born + 1, age) for born, age in pairwise(AGES) if age <= task.family.life.steps]
         precision = min(precision / size**0.5, 0.5)
         return orexis.profile(task, reward, stages=stages, precision=precision, settings=settings, **options)
@@ -57,7 +62,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         ),
     }
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         whole, *zoomed = figure.subplots(1, 1 + len(BUDGETS), width_ratios=[2] + [3] * len(BUDGETS))
         for axes, world in zip(zoomed, BUDGETS, strict=True):
             for name, colour in (("optimal", "C0"), ("fitness alone", "C1")):

@@ -3,6 +3,8 @@
 from math import dist
 from typing import Any
 
+from matplotlib.figure import Figure
+
 import orexis
 
 QUESTION = "Can an agent be fully plastic, fully empowered, or both at once?"
@@ -13,11 +15,11 @@ METHOD = (
 COIN = [0.5, 0.5]
 
 
-def copier(history: Any) -> Any:
+def copier(history: tuple[tuple[int, int], ...]) -> dict[int, float] | list[float]:
     return {history[-1][1]: 1} if history else COIN
 
 
-def late_copier(history: Any) -> Any:
+def late_copier(history: tuple[tuple[int, int], ...]) -> dict[int, float] | list[float]:
     return copier(history) if len(history) >= 2 else COIN
 
 
@@ -49,7 +51,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         "observation comes before the first action."
     )
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         axes = figure.subplots()
         axes.fill([0, m, 0], [0, 0, m], facecolor="#f1f3f5", edgecolor="#868e96")
         for (name, point), marker in zip(points.items(), "osD^vP", strict=True):

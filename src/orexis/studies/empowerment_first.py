@@ -4,6 +4,7 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 import orexis
 
@@ -101,7 +102,7 @@ def run(size: float, seed: int, **options: Any) -> orexis.Study:
             None if None in answers else False
         )
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         panels = figure.subplots(1, len(COLUMNS))
         panels[2].sharey(panels[1])
         for axes, (column, label) in zip(panels, COLUMNS.items(), strict=True):

@@ -1,7 +1,10 @@
 """Singh, Lewis, Barto and Sorg 2010 report that a planner with a hidden worm does best when it mostly wants novelty."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
+
+from matplotlib.figure import Figure
 
 import orexis
 
@@ -19,7 +22,7 @@ def direction(degrees: float) -> list[float]:
 
 
 def run(size: float, seed: int, **options: Any) -> orexis.Study:
-    def eaten(reward: Any, lifetimes: int, seed: int) -> orexis.Estimate:
+    def eaten(reward: Sequence[float], lifetimes: int, seed: int) -> orexis.Estimate:
         return orexis.evaluate(
             "foraging", reward, lifetimes=max(round(lifetimes * size), 3), seed=seed, **options
         ).fitness
@@ -40,7 +43,7 @@ def run(size: float, seed: int, **options: Any) -> orexis.Study:
         "The best direction, in the last row, is mostly recency": recency > abs(food),
     }
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         axes = figure.subplots()
         orexis.draw_estimates(axes, DEGREES, list(circle.values()), ".-", label="Ours")
         published = [(math.degrees(math.atan2(c, f)), value) for (f, c), (value, _) in PUBLISHED.items() if f or c]

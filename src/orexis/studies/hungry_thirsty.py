@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from matplotlib.figure import Figure
+
 import orexis
 
 QUESTION = "Should an agent that is scored only on food care about water?"
@@ -29,7 +31,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         "When hungry, it is worse to be thirsty too": found.best.reward[0] < found.best.reward[1],
     }
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         axes = figure.subplots()
         for name, each in lives.items():
             orexis.draw_estimates(axes, list(each.curve), list(each.curve.values()), "-", label=name.capitalize())

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from matplotlib.figure import Figure
+
 import orexis
 
 QUESTION = "Where is an agent empowered, and what does a box add?"
@@ -33,7 +35,7 @@ def run(workers: int | None = None, **unused: Any) -> orexis.Study:
         f"{unseen.highest - unseen.lowest:.2f} if not. {matched} of the {len(BOXES)} box worlds match the reference."
     )
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         figure.set_size_inches(7.6, 6.4)
         for axes, (name, found) in zip(figure.subplots(2, 2).flat, maps.items(), strict=True):
             figure.colorbar(orexis.draw_map(found.worlds[0], axes), label="Bits", shrink=0.85)

@@ -1,8 +1,10 @@
 """A language model learns from its prompt alone. Its token probabilities make a short life exact."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 import orexis
 
@@ -25,15 +27,18 @@ RULES = (
 )
 ARMS = ([0.7, 0.4], [0.4, 0.7])
 
+History = tuple[tuple[int, Any], ...]  # each arm that was pulled, and what was then seen
+Agent = Callable[[History], Any]  # gives the chance of each arm, in an array or a dict
 
-def prompt(history: Any) -> list[dict[str, str]]:
+
+def prompt(history: History) -> list[dict[str, str]]:
     rounds = "".join(f"Machine {NAMES[arm]} paid {seen.payoff}.\n" for arm, seen in history)
     asked = f"{RULES}{rounds}Which machine do you choose next?"
     return [{"role": "user", "content": asked}, {"role": "assistant", "content": "I choose machine "}]
 
 
-def q_learner(epsilon: float) -> Any:
-    def agent(history: Any) -> Any:
+def q_learner(epsilon: float) -> Agent:
+    def agent(history: History) -> Any:
         q = np.zeros(2)
         for arm, seen in history:
             q[arm] += 0.1 * (seen.payoff - q[arm])
@@ -42,17 +47,17 @@ def q_learner(epsilon: float) -> Any:
     return agent
 
 
-def stay(agent: Any, history: Any) -> Any:
+def stay(agent: Agent, history: History) -> Any:
     """The chance of repeating the last choice had it paid, less that had it not."""
     *before, (arm, seen) = history
     won, lost = (agent((*before, (arm, seen._replace(payoff=payoff))))[arm] for payoff in (1, 0))
     return won - lost
 
 
-def played(agent: Any, arms: list[float], steps: int) -> dict[str, Any]:
+def played(agent: Agent, arms: list[float], steps: int) -> dict[str, Any]:
     before = steps - 2  # the steps before a reset
 
-    def forgetful(history: Any) -> Any:
+    def forgetful(history: History) -> Any:
         return agent(history if len(history) < before else history[before:])
 
     pair, reset = (orexis.Interaction(each, "bandit", settings={"world.arms": arms}) for each in (agent, forgetful))
@@ -68,7 +73,9 @@ def played(agent: Any, arms: list[float], steps: int) -> dict[str, Any]:
     }
 
 
-def run(size: float, workers: int | None, progress: Any, model: str = MODEL, **unused: Any) -> orexis.Study:
+def run(
+    size: float, workers: int | None, progress: Callable[[str, float], None] | None, model: str = MODEL, **unused: Any
+) -> orexis.Study:
     from scipy.optimize import minimize_scalar
 
     steps = 5 if size >= 1 else 3
@@ -98,7 +105,7 @@ def run(size: float, workers: int | None, progress: Any, model: str = MODEL, **u
         "As a control, some plasticity survives a reset": mean["over a reset"] > 1e-9,
     }
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         bits, choices = figure.subplots(1, 2)
         parts, styles = ("plasticity", "carried", "over a reset"), ("^:", "v:", "o-", "s-")
         for i, ((name, each), style) in enumerate(zip(found.items(), styles, strict=True)):

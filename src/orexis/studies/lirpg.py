@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from matplotlib.figure import Figure
+
 import orexis
 
 QUESTION = "Does an actor-critic earn more with a learned reward than with fitness alone?"
@@ -35,7 +37,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         if x.adapting
     ]
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         names = ["baseline", "learned", "adapting"]
         for axes, row in zip(figure.subplots(1, len(rows), squeeze=False)[0], rows, strict=True):
             orexis.draw_estimates(axes, names, [row[name] for name in names])

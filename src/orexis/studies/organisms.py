@@ -1,6 +1,8 @@
 """Real creatures' logs, beside agents whose rules are known. One estimator measures them all."""
 
+from collections.abc import Callable
 from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 import orexis
@@ -33,7 +35,13 @@ REFERENCES: dict[str, tuple[str, dict[str, Any]]] = {
 MARGIN = 0.005
 
 
-def run(size: float, seed: int, workers: int | None, progress: Any, spec: Any = None) -> orexis.Study:
+def run(
+    size: float,
+    seed: int,
+    workers: int | None,
+    progress: Callable[[str, float], None] | None,
+    spec: str | Path | None = None,
+) -> orexis.Study:
     listed = [] if spec is None else orexis.read_logs(spec)
     lives: dict[str, Any] = {"lifetimes": max(round(30 * size), 4), "seed": seed, "workers": workers}
     references = [

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from matplotlib.figure import Figure
+
 import orexis
 
 QUESTION = "Can a reward that adapts make up for a shallow plan?"
@@ -56,7 +58,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         < min(x.low for x in adapted["hidden, recency"][1:]),
     }
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         panels = figure.subplots(1, len(CASES), sharey=True)
         for axes, name in zip(panels, CASES, strict=True):
             orexis.draw_estimates(axes, DEPTHS, adapted[name], "o-", label="Adapting")

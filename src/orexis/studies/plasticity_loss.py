@@ -1,9 +1,12 @@
 """Networks that keep training can lose the ability to learn (Dohare et al. 2024). Here that loss is in bits."""
 
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike, NDArray
 
 import orexis
 
@@ -23,14 +26,17 @@ INPUTS, HIDDEN, CUES, VISITS, BETA, PROBE = 16, 16, 4, 50, 5.0, (1, 4)
 AGES = (0, 1, 3, 10, 30, 100, 300, 1000)
 TABLE = {"agent.kind": "softmax", "agent.alpha": 0.4, "agent.beta": BETA}
 
+History = tuple[tuple[int, Any], ...]  # each arm that was pulled, and what was then seen
+Weights = list[NDArray[np.float64]]
 
-def born(count: int, rng: np.random.Generator) -> Any:
+
+def born(count: int, rng: np.random.Generator) -> Weights:
     """Weights and biases of the two layers, drawn as PyTorch draws them. The first axis is the network."""
     shapes = [(HIDDEN, INPUTS), (HIDDEN,), (2, HIDDEN), (2,)]
     return [rng.uniform(-1, 1, (count, *x)) / n**0.5 for x, n in zip(shapes, [INPUTS] * 2 + [HIDDEN] * 2, strict=True)]
 
 
-def forward(weights: Any, cue: Any, slope: float) -> Any:
+def forward(weights: Weights, cue: NDArray[np.float64], slope: float) -> tuple[NDArray[np.float64], ...]:
     """Each unit's slope and output, the arms' values, and the chance of the second arm."""
     summed = np.einsum("nhi,ni->nh", weights[0], cue) + weights[1]
     hidden = summed * (slopes := np.where(summed > 0, 1, slope))
@@ -38,7 +44,14 @@ def forward(weights: Any, cue: Any, slope: float) -> Any:
     return slopes, hidden, values, (1 + np.tanh(BETA * (values[:, 1] - values[:, 0]) / 2)) / 2
 
 
-def learned(weights: Any, cue: Any, arm: Any, payoff: Any, slope: float, step: float) -> Any:
+def learned(
+    weights: Weights,
+    cue: NDArray[np.float64],
+    arm: int | NDArray[np.int64],
+    payoff: ArrayLike,
+    slope: float,
+    step: float,
+) -> Weights:
     slopes, hidden, values, _ = forward(weights, cue, slope)
     error = step * np.eye(2)[arm] * (np.reshape(payoff, (-1, 1)) - values)
     back = np.einsum("na,nah->nh", error, weights[2]) * slopes
@@ -46,27 +59,27 @@ def learned(weights: Any, cue: Any, arm: Any, payoff: Any, slope: float, step: f
     return [each + change for each, change in zip(weights, changes, strict=True)]
 
 
-def probed(weights: Any, cue: Any, slope: float, step: float) -> list[float]:
+def probed(weights: Weights, cue: NDArray[np.float64], slope: float, step: float) -> list[float]:
     """Each network's plasticity from here on. The networks themselves stay as they are."""
 
     @cache
-    def after(history: Any) -> Any:
+    def after(history: History) -> Weights:
         if not history:
             return weights
         arm, seen = history[-1]
         return learned(after(history[:-1]), cue, arm, seen.payoff, slope, step)
 
     @cache
-    def second_arm(history: Any) -> Any:
+    def second_arm(history: History) -> NDArray[np.float64]:
         return forward(after(history), cue, slope)[-1]
 
-    def agent(i: int) -> Any:
+    def agent(i: int) -> Callable[[History], list[float]]:
         return lambda history: [1 - second_arm(history)[i], second_arm(history)[i]]
 
     return [orexis.plasticity(orexis.Interaction(agent(i), "bandit"), PROBE, PROBE).value for i in range(len(cue))]
 
 
-def life(count: int, ages: list[int], slope: float, step: float, seed: int) -> Any:
+def life(count: int, ages: list[int], slope: float, step: float, seed: int) -> Iterator[dict[str, Any]]:
     rng = np.random.default_rng(seed)
     weights = born(count, rng)
     for age in range(ages[-1] + 1):
@@ -86,7 +99,7 @@ def life(count: int, ages: list[int], slope: float, step: float, seed: int) -> A
             }
 
 
-def run(size: float, seed: int, workers: int | None, progress: Any) -> orexis.Study:
+def run(size: float, seed: int, workers: int | None, progress: Callable[[str, float], None] | None) -> orexis.Study:
     count, ages = max(round(100 * size), 4), [age for age in AGES if age <= 1000 * size]
     found: dict[str, list[dict[str, Any]]] = {name: [] for name in NETWORKS}
     for name, (slope, step) in NETWORKS.items():
@@ -101,7 +114,7 @@ def run(size: float, seed: int, workers: int | None, progress: Any) -> orexis.St
         "payoff": orexis.Estimate.of(paid.fitness_by_lifetime / VISITS).clipped(0, 1),
     }
 
-    def loses(rows: Any, what: str) -> Any:
+    def loses(rows: list[dict[str, orexis.Estimate]], what: str) -> bool | None:
         margin = 0.02 if what == "payoff" else rows[0][what].value / 10
         return rows[0][what].exceeds(rows[-1][what], by=margin)
 
@@ -117,7 +130,7 @@ def run(size: float, seed: int, workers: int | None, progress: Any) -> orexis.St
         "It learns worse than a fresh one": loses(leaky, "payoff"),
     }
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         units = {"plasticity": "Plasticity in 4 steps (bits)", "payoff": "Share of choices paid in the next task"}
         for axes, (what, unit) in zip(figure.subplots(1, 2), units.items(), strict=True):
             for (name, rows), style in zip(found.items(), ("o-", "s-", "^-"), strict=True):

@@ -6,6 +6,8 @@ from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
+from matplotlib.figure import Figure
+
 import orexis
 
 QUESTION = "Does the quality of an agent's model set its place on the triangle?"
@@ -99,7 +101,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         ),
     }
 
-    def draw(figure: Any) -> None:
+    def draw(figure: Figure) -> None:
         left, right = figure.subplots(1, 2, width_ratios=[5, 3])
         orexis.draw_triangle(left, curve.bound, "bits in 10 steps")
         ceiling = curve.curve[0].ceiling.value

@@ -99,7 +99,7 @@ def table_world(
             with suppress(InputError):  # it may read `info` only on a step that the sample lacks
                 _value(name, term, listed_step)
 
-    def rules(state: Any, action: str) -> list[tuple[float, Any, float]]:
+    def rules(state: int | Ended, action: str) -> list[tuple[float, Any, float]]:
         return [
             (chance, Ended(x.next_observation) if x.terminated else x.next_observation, _value("fitness", fitness, x))
             for x, chance in rows[state, int(action)].items()
@@ -141,9 +141,9 @@ def _check_layers(env: Env) -> None:
         raise NotTabledError("the table leaves out the fickle passenger")
 
 
-def _rows(env: Any) -> dict[tuple[Any, int], dict[Listed, float]]:
+def _rows(env: Any) -> dict[tuple[int | Ended, int], dict[Listed, float]]:
     """Outcomes that agree in all but their chance are one."""
-    rows: dict[tuple[Any, int], dict[Listed, float]] = {}
+    rows: dict[tuple[int | Ended, int], dict[Listed, float]] = {}
     try:
         for state, action in np.ndindex(env.observation_space.n, env.action_space.n):
             row = rows[state, action] = {}

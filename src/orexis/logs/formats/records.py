@@ -79,6 +79,6 @@ def _parts(scan: Scan, field: _Field, wanted: Sequence[str]) -> list[_Field]:
     return [(name if len(cells) == 1 else f"{name}[{i}]", each, kind) for i, each in enumerate(cells)]
 
 
-def _as_text(cell: str, kind: Any) -> str:
+def _as_text(cell: str, kind: object) -> str:
     """A JSON key that holds both numbers and text is left as JSON, whose text has quotes around it."""
     return f"json_extract_string({cell}, '$')" if str(kind) == "JSON" else f"({cell})::VARCHAR"

@@ -60,7 +60,7 @@ def has_one_each(value: Any, sessions: int) -> bool:
     return (isinstance(value, list) or getattr(value, "ndim", 0) == 1) and len(value) == sessions
 
 
-def holds_structs(value: Any) -> bool:
+def holds_structs(value: object) -> bool:
     return isinstance(value, dict) or (isinstance(value, list) and any(map(holds_structs, value)))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orexis.core.compiling import inlined, kernel
+from orexis.measures.classical.sequences import Codes
 from orexis.measures.classical.spans import Spans, Window
 
 # Step `t` is bit `t % 64` of word `t // 64`. A spare word ends them.
@@ -19,7 +20,7 @@ def fits(window: Window) -> bool:
     return _wide_bits(window) <= _MOST_BITS
 
 
-def packed(values: NDArray[Any]) -> Words | None:
+def packed(values: Codes) -> Words | None:
     """None unless the integers are all 0 or 1. Reading them is most of the cost of a count, so it is done once."""
     words = np.zeros(len(values) // 64 + 2, np.int64)
     return words if _pack(np.ascontiguousarray(values), words) else None
@@ -36,7 +37,7 @@ def _wide_bits(window: Window) -> int:
 
 
 @kernel
-def _pack(values: Any, words: Any) -> bool:
+def _pack(values: Codes, words: Words) -> bool:
     for i in range(len(words) - 1):
         word = seen = np.int64(0)
         for bit in range(min(64, len(values) - 64 * i)):
@@ -49,7 +50,9 @@ def _pack(values: Any, words: Any) -> bool:
 
 
 @kernel
-def _count_bits(target: Any, source: Any, window: Window, spans: Any, wide: Any, counts: Any) -> None:
+def _count_bits(
+    target: Words, source: Words, window: Window, spans: Spans, wide: NDArray[np.uint32], counts: NDArray[np.uint32]
+) -> None:
     """Neighbouring windows overlap, so one count in `wide` stands for several steps. They are told apart at the end."""
     y_bits, x_bits, extra = window.history + 1, window.source_history, _AT_ONCE - 1
     for span in range(len(spans)):
@@ -67,11 +70,11 @@ def _count_bits(target: Any, source: Any, window: Window, spans: Any, wide: Any,
 
 
 @inlined
-def _bits_from(words: Any, step: int) -> Any:
+def _bits_from(words: Words, step: int) -> Any:
     word, offset = step >> 6, step & 63
     return np.int64(np.uint64(words[word]) >> np.uint64(offset)) | (words[word + 1] << 1 << (63 - offset))
 
 
 @inlined
-def _key(y: int, y_bits: int, x: int, x_bits: int) -> Any:
+def _key(y: int, y_bits: int, x: int, x_bits: int) -> np.uint64:
     return np.uint64((y & ((1 << y_bits) - 1)) << x_bits | x & ((1 << x_bits) - 1))

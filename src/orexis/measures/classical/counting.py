@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from orexis.core.arrays import Integers
 from orexis.core.compiling import inlined, kernel
 from orexis.core.threads import share
 from orexis.measures.classical import bits
@@ -73,7 +74,15 @@ def _summed(
 
 
 @kernel
-def _count(target: Any, source: Any, sizes: Any, window: Window, spans: Any, keys: Any, counts: Any) -> None:
+def _count(
+    target: NDArray[Any],
+    source: NDArray[Any],
+    sizes: tuple[int, int],
+    window: Window,
+    spans: Spans,
+    keys: Integers,
+    counts: NDArray[np.uint32],
+) -> None:
     for span in range(len(spans)):
         for start in range(spans[span, 0], spans[span, 1], len(keys)):
             block = keys[: min(len(keys), spans[span, 1] - start)]
@@ -87,7 +96,7 @@ def _count(target: Any, source: Any, sizes: Any, window: Window, spans: Any, key
 
 
 @inlined
-def _append(keys: Any, digits: Any, base: int) -> None:
+def _append(keys: Integers, digits: Codes, base: int) -> None:
     """A whole block at a time, which the processor does many steps to an instruction."""
     for t in range(len(keys)):
         keys[t] = keys[t] * base + digits[t]

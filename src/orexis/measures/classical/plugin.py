@@ -52,7 +52,7 @@ def plugin_rate(
     return _information(past[firsts], present[firsts], cause[firsts], np.bincount(cell))
 
 
-def rate_of_bits(target: Any, source: Any, window: Window, workers: int) -> float | None:
+def rate_of_bits(target: object, source: object, window: Window, workers: int) -> float | None:
     """`plugin_rate` straight from a user's arrays of equal length, if they hold only 0 and 1. It saves coding them."""
     y, x = as_integers(target), as_integers(source)
     if y is None or x is None or len(y) <= window.reach:

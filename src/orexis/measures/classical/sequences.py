@@ -17,7 +17,7 @@ _MOST_FRACTIONS = 64
 _LOWEST, _OTHERS = -8, 63
 
 
-def as_integers(sequence: Any) -> Codes | None:
+def as_integers(sequence: object) -> Codes | None:
     """None unless it is already an array of them, or the like, which a kernel can read."""
     if not hasattr(sequence, "dtype") or np.ma.isMaskedArray(sequence):
         return None
@@ -25,7 +25,7 @@ def as_integers(sequence: Any) -> Codes | None:
     return values if values.ndim == 1 and values.dtype.kind in "iub" and values.dtype.isnative else None
 
 
-def coded(sequence: Any, name: str) -> NDArray[np.signedinteger[Any]]:
+def coded(sequence: object, name: str) -> NDArray[np.signedinteger[Any]]:
     """Numbers the different values from 0, with none skipped. NaN, None and blanks become -1."""
     if (values := as_integers(sequence)) is not None:
         codes = np.empty(len(values), np.int8)
@@ -53,7 +53,7 @@ def _closed_up(values: NDArray[np.int8], distinct: list[int]) -> NDArray[np.int8
 
 
 @kernel
-def _narrow(values: Any, narrowed: Any) -> Any:
+def _narrow(values: Codes, narrowed: NDArray[np.int8]) -> np.uint64:
     """Copies `values` into bytes and notes which occur, in one pass, since reading them is most of the cost."""
     seen = np.uint64(0)
     for t in range(len(values)):

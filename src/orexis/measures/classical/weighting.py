@@ -5,16 +5,16 @@ information": the mean divergence between the target's predictions with and with
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from orexis.core.arrays import Doubles, Index, Records
 from orexis.core.compiling import inlined, kernel
 from orexis.core.errors import InputError, whole_number
 from orexis.core.numbering import Indices, number_rows
 from orexis.measures.classical.sequences import Codes
-from orexis.measures.classical.spans import LONGEST_HISTORY, batches, scored_spans
+from orexis.measures.classical.spans import LONGEST_HISTORY, Spans, batches, scored_spans
 
 DEEPEST = 256
 _MOST_NODES = 2**26  # of 32 bytes each
@@ -80,7 +80,7 @@ def _alphabet(codes: Codes) -> tuple[Indices, int]:
 
 
 @inlined
-def _child(nodes: Any, parent: int, symbol: int) -> Any:
+def _child(nodes: Records, parent: Index, symbol: int) -> np.int64:
     """Makes the child if there is none."""
     child = np.int64(nodes[parent].child)
     while child != _NONE and nodes[child].symbol != symbol:
@@ -93,7 +93,9 @@ def _child(nodes: Any, parent: int, symbol: int) -> Any:
 
 
 @inlined
-def _predict_and_learn(nodes: Any, root: int, x: Any, y: Any, x_size: int, t: int, path: Any, chances: Any) -> None:
+def _predict_and_learn(
+    nodes: Records, root: int, x: Indices, y: Indices, x_size: int, t: int, path: Indices, chances: Doubles
+) -> None:
     """Sets `chances[b]` to the weighted probability of the pair (`x[t]`, `b`), and then counts the true pair."""
     depth, path[0] = len(path) - 1, root
     for lag in range(1, depth + 1):
@@ -119,7 +121,16 @@ def _predict_and_learn(nodes: Any, root: int, x: Any, y: Any, x_size: int, t: in
 
 
 @kernel
-def _divergence(nodes: Any, x: Any, no_source: Any, y: Any, x_size: int, spans: Any, path: Any, chances: Any) -> float:
+def _divergence(
+    nodes: Records,
+    x: Indices,
+    no_source: Indices,
+    y: Indices,
+    x_size: int,
+    spans: Spans,
+    path: Indices,
+    chances: Doubles,
+) -> float:
     bits, informed, alone = 0.0, chances[0], chances[1]
     for span in range(len(spans)):
         for t in range(spans[span, 0], spans[span, 1]):

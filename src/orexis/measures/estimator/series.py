@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from orexis.core.arrays import Flags
 from orexis.logs.stream import MOST_AS_LABELS
 from orexis.logs.symbols import GAP, rank
 
@@ -54,7 +55,7 @@ class Series:
     def may_be_names(self) -> bool:
         return self.bins is None or self.alphabet > BINS
 
-    def __getitem__(self, rows: Any) -> "Series":
+    def __getitem__(self, rows: Codes | Flags | slice) -> "Series":
         return Series(*(None if each is None else each[rows] for each in self._arrays))  # type: ignore[arg-type]
 
     def spread(self, rows: Codes, length: int) -> "Series":
@@ -113,7 +114,7 @@ def recur(distinct: int, steps: int) -> bool:
     return distinct <= min(_MOST_NAMES, steps / 2)
 
 
-def mid_ranks(counts: NDArray[Any]) -> Floats:
+def mid_ranks(counts: Codes | Floats) -> Floats:
     return np.asarray((counts.cumsum() - counts / 2) / counts.sum())
 
 

@@ -58,7 +58,7 @@ class StandardScores:
 
 
 @summing_kernel
-def _fill_moments(rows: Any, first: int, end: int, out: Any, also_scales: bool) -> None:
+def _fill_moments(rows: Rows, first: int, end: int, out: Floats, also_scales: bool) -> None:
     """Each row's mean and inverse spread. Scaling it at once, while it is in the cache, saves a pass."""
     for j in range(len(rows)):
         total = squares = 0.0
@@ -75,7 +75,7 @@ def _fill_moments(rows: Any, first: int, end: int, out: Any, also_scales: bool) 
 
 
 @summing_kernel
-def _fill_products(rows: Any, first: int, moments: Any, vector: Any, out: Any) -> None:
+def _fill_products(rows: Rows, first: int, moments: Floats, vector: Floats, out: Floats) -> None:
     for j in range(len(rows)):
         total = 0.0
         for t in range(len(vector)):

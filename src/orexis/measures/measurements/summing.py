@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from orexis.core.arrays import Flags
 from orexis.core.estimate import Estimate
 from orexis.measures.estimator.pool_rates import MEASURES
 from orexis.measures.estimator.rate import Rate, joined_rate, mean_rate, with_shared_variance
@@ -98,7 +99,7 @@ class RateTable:
         """The fields of a `Rates`."""
         return self._fields({name: each[subject] for name, each in self._found.rates.items()})
 
-    def mean(self, among: Any = True) -> dict[str, Any]:
+    def mean(self, among: Flags | bool = True) -> dict[str, Any]:
         return self._fields({name: self._mean(name, self._chosen(among)) for name in self.names})
 
     def values(self, name: str) -> NDArray[np.float64]:
@@ -116,7 +117,7 @@ class RateTable:
         """The bits gained on each row of the log, with NaN where it isn't scored. A classical estimator has none."""
         return self._found.by_row.get(name)
 
-    def _chosen(self, among: Any) -> NDArray[np.bool_]:
+    def _chosen(self, among: Flags | bool) -> NDArray[np.bool_]:
         return np.asarray(self.usable & among if (self.usable & among).any() else np.ones_like(self.usable) & among)
 
     def _mean(self, name: str, chosen: NDArray[np.bool_]) -> Rate:

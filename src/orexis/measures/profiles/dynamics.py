@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from orexis.core.arrays import Doubles, Integers, Records
 from orexis.core.numbering import number_rows
-from orexis.simulation.compiled.learner_states import birth_in
+from orexis.simulation.compiled.learner_states import Birth, birth_in
 from orexis.tasks.task import Task
 from orexis.worlds.world import Family, World
 
@@ -25,14 +26,14 @@ class Tables(NamedTuple):
     """Action `a` in state `s` is row `first_rows[phase] + s * actions + a`, or `last_rows` further on when the
     episode is `last_age` steps old."""
 
-    offsets: Any  # by row, into outcomes
-    outcomes: Any
-    start: Any  # by state
-    percept: Any  # by state
-    seen: Any  # by state, as the agent numbers what it sees
-    birth: Any  # with its features weighed
-    first_steps: Any  # by phase, and then one that no life reaches
-    first_rows: Any
+    offsets: NDArray[np.uint32]  # by row, into outcomes
+    outcomes: Records
+    start: Doubles  # by state
+    percept: Integers  # by state
+    seen: NDArray[np.uint32]  # by state, as the agent numbers what it sees
+    birth: Birth  # with its features weighed
+    first_steps: Integers  # by phase, and then one that no life reaches
+    first_rows: Integers
     actions: int
     last_age: int
     last_rows: int
@@ -65,7 +66,7 @@ class Dynamics:
     def phase(self, t: int) -> int:
         return int(np.searchsorted(self.tables.first_steps, t, side="right")) - 1
 
-    def rows(self, t: int, state: Any, age: Any, action: Any) -> Any:
+    def rows(self, t: int, state: int | Integers, age: int | Integers, action: int | Integers) -> Any:
         tables = self.tables
         first = tables.first_rows[self.phase(t)] + (age == tables.last_age) * tables.last_rows
         return first + state * tables.actions + action

@@ -12,8 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from orexis.core.arrays import Doubles, Index, Integers, Records, Unsigned
 from orexis.core.compiling import inlined
 from orexis.core.random_streams import draw, to_uniform
+from orexis.measures.profiles.dynamics import Tables
 from orexis.measures.profiles.lives import first_row
 from orexis.simulation.compiled.learner_states import copy_state
 
@@ -39,7 +41,9 @@ CLUES = np.dtype(
 
 
 @inlined
-def weigh(world: Any, particles: Any, count: int, chances: Any, clues: Any, predicted: Any) -> tuple[float, Any]:
+def weigh(
+    world: Tables, particles: Records, count: int, chances: Doubles, clues: np.record, predicted: Doubles
+) -> tuple[float, np.int64]:
     """Sets each particle's `fitting`. Gives the children's total weight, and their number.
 
     If the clues include an observation, every outcome's weight is first added to its symbol in `predicted`.
@@ -67,22 +71,24 @@ def weigh(world: Any, particles: Any, count: int, chances: Any, clues: Any, pred
 
 
 @inlined
-def _chance(outcome: Any, chances: Any, j: Any, symbol: int, reward: float) -> Any:
+def _chance(outcome: np.record, chances: Doubles, j: Index, symbol: int, reward: float) -> float:
     """Of particle `j` having this outcome, if it fits the clues."""
-    chance = chances[j, outcome.action] * outcome.probability
+    chance: float = chances[j, outcome.action] * outcome.probability
     if symbol >= 0:
         chance = chance if outcome.symbol == symbol else 0.0
     return 0.0 if reward == reward and outcome.reward != reward else chance
 
 
 @inlined
-def _tickets(before: float, after: float, is_true: Any) -> Any:
+def _tickets(before: float, after: float, is_true: bool) -> float:
     """One falls at each whole number. Rounding mustn't lose the true history."""
     return np.float64(max(np.int64(after) - np.int64(before), np.int64(is_true)))
 
 
 @inlined
-def deal(particles: Any, count: int, scale: float, thins: bool, true: int, uniform: float, free: Any) -> Any:
+def deal(
+    particles: Records, count: int, scale: float, thins: bool, true: int, uniform: float, free: Integers
+) -> np.int64:
     """Shares out the weight, times `scale`. Lists the places that this frees, and gives their number."""
     position, spare = uniform, u64(0)
     if true >= 0:
@@ -103,7 +109,15 @@ def deal(particles: Any, count: int, scale: float, thins: bool, true: int, unifo
 
 @inlined
 def breed(
-    world: Any, words: Any, particles: Any, count: int, chances: Any, clues: Any, thins: bool, key: Any, free: Any
+    world: Tables,
+    words: tuple[Unsigned, ...],
+    particles: Records,
+    count: int,
+    chances: Doubles,
+    clues: np.record,
+    thins: bool,
+    key: np.uint64,
+    free: Integers,
 ) -> int:
     """Puts the first surviving child of each particle in its place, and the others in `free` places or new ones.
 
@@ -138,7 +152,7 @@ def breed(
                 before, position = position, position + weight
                 weight = _tickets(before, position, k == kept)
             if weight > 0:
-                place: Any = np.int64(j)
+                place: Index = np.int64(j)
                 if not is_first:
                     if used < len(free):
                         place, used = np.int64(free[used]), used + 1

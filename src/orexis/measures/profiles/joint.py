@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,7 @@ from orexis.measures.profiles.source import Profiled
 class Joint(Profiled):
     name = "a joint distribution"
 
-    def __init__(self, given: Any) -> None:
+    def __init__(self, given: object) -> None:
         try:
             joint = np.asarray(given)
             joint = joint.astype(np.float64, copy=False, casting="unsafe" if joint.dtype == object else "same_kind")

@@ -12,9 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from orexis.core.arrays import Doubles, Flags, Integers, Records, Unsigned
 from orexis.core.compiling import inlined, kernel
 from orexis.core.random_streams import draw, to_uniform
 from orexis.measures.profiles.definitions import ACTION, OBSERVATION, POLICY, REWARD
+from orexis.measures.profiles.dynamics import Tables
 from orexis.measures.profiles.filtering import FIRST_PARTICLE, breed, deal, weigh
 from orexis.measures.profiles.learners import Learners, profiling_rules_of
 from orexis.measures.profiles.lives import be_born, cross_entropy, draw_outcome, expect, foresee, move_on
@@ -34,22 +36,22 @@ JOB = np.dtype([(name, np.int64) for name in _FIELDS], align=True)
 class Space(NamedTuple):
     """One thread's working space."""
 
-    lives: Any
-    beliefs: Any  # by life, and one spare
-    place: Any  # by state
-    own_chances: Any  # by action
-    foreseen: Any
-    predicted: Any  # by symbol or action, and last for the true policy
-    clues: Any  # one record
-    particles: Any
-    chances: Any  # by particle and action
-    free: Any
+    lives: Records
+    beliefs: Records  # by life, and one spare
+    place: Integers  # by state
+    own_chances: Doubles  # by action
+    foreseen: Records
+    predicted: Doubles  # by symbol or action, and last for the true policy
+    clues: Records  # one record
+    particles: Records
+    chances: Doubles  # by particle and action
+    free: Integers
 
 
 class Output(NamedTuple):
-    losses: Any  # by lifetime and column; left as it was from the step where a filter collapses
-    states: Any  # by lifetime and job, where it started
-    work: Any  # one number, in units of about 8 ns
+    losses: Doubles  # by lifetime and column; left as it was from the step where a filter collapses
+    states: Integers  # by lifetime and job, where it started
+    work: Integers  # one number, in units of about 8 ns
 
 
 @cache
@@ -58,7 +60,9 @@ def build_kernel(learner_type: LearnerType) -> Callable[..., None]:
     is_tracked = bool(learner_type.trackers)
 
     @inlined
-    def step(world: Any, learners: Learners, space: Any, who: Any, key: Any) -> Any:
+    def step(
+        world: Tables, learners: Learners, space: Space, who: np.uint64, key: np.uint64
+    ) -> tuple[np.uint64, float]:
         """Gives the outcome's index, and the reward."""
         life = space.lives[who]
         bits, seen = draw(key, u64(life.t)), world.seen[life.state]
@@ -69,7 +73,7 @@ def build_kernel(learner_type: LearnerType) -> Callable[..., None]:
         return chosen, reward
 
     @inlined
-    def consult(world: Any, learners: Learners, space: Any, count: int, target: int, wanted: Any) -> float:
+    def consult(world: Tables, learners: Learners, space: Space, count: int, target: int, wanted: np.uint64) -> float:
         """Finds the particles' chances of each action, and predicts an action or a policy. Gives their total weight."""
         total, particles, predicted = 0.0, space.particles, space.predicted
         for j in range(u64(count)):
@@ -90,7 +94,7 @@ def build_kernel(learner_type: LearnerType) -> Callable[..., None]:
         return total
 
     @inlined
-    def teach(world: Any, learners: Learners, particles: Any, count: int, t: int, reward: float) -> None:
+    def teach(world: Tables, learners: Learners, particles: Records, count: int, t: int, reward: float) -> None:
         """Moves each particle on by its outcome. One whose reward isn't `reward` dies, unless that is NaN."""
         for j in range(u64(count)):
             particle = particles[j]
@@ -102,7 +106,9 @@ def build_kernel(learner_type: LearnerType) -> Callable[..., None]:
                     particle.weight = 0.0
 
     @inlined
-    def run(world: Any, learners: Learners, space: Any, job: Any, key: Any, losses: Any, stop: Any) -> int:
+    def run(
+        world: Tables, learners: Learners, space: Space, job: np.record, key: np.uint64, losses: Doubles, stop: Flags
+    ) -> int:
         ahead, clues, particles = space.lives[_AHEAD], space.clues[0], space.particles
         steps, thinning = draw(key, _STEPS), draw(draw(key, _THINNING), u64(job.lived))
         count = work = 0
@@ -141,7 +147,9 @@ def build_kernel(learner_type: LearnerType) -> Callable[..., None]:
                 break
         return work
 
-    def live(world: Any, learners: Learners, space: Any, jobs: Any, keys: Any, out: Any, stop: Any) -> None:
+    def live(
+        world: Tables, learners: Learners, space: Space, jobs: Records, keys: Unsigned, out: Output, stop: Flags
+    ) -> None:
         """`jobs` are in the order of their starts."""
         life, words = space.lives[_LIFE], learners.states.words[0].shape[1]
         for i in range(len(keys)):
@@ -164,7 +172,7 @@ def build_kernel(learner_type: LearnerType) -> Callable[..., None]:
 
 
 @inlined
-def _foresee_target(world: Any, space: Any, target: int, knows_all: bool) -> tuple[int, float]:
+def _foresee_target(world: Tables, space: Space, target: int, knows_all: bool) -> tuple[int, float]:
     """Lists what the target may truly be at this step, and clears the predictions of it. Gives their number and, if
     the predictor `knows_all`, its loss."""
     life, belief, foreseen, predicted = space.lives[_AHEAD], space.beliefs[_AHEAD], space.foreseen, space.predicted
@@ -190,7 +198,7 @@ def _foresee_target(world: Any, space: Any, target: int, knows_all: bool) -> tup
 
 
 @inlined
-def _gather_clues(world: Any, job: Any, t: int, reward: float, is_tracked: bool, clues: Any) -> float:
+def _gather_clues(world: Tables, job: np.record, t: int, reward: float, is_tracked: bool, clues: np.record) -> float:
     """Notes what the filter is told of the true outcome. Gives the reward if it is told that, and otherwise NaN."""
     outcome, has_source = world.outcomes[clues.outcome], t <= job.source_until
     clues.first, clues.end = 0, world.actions
@@ -203,7 +211,7 @@ def _gather_clues(world: Any, job: Any, t: int, reward: float, is_tracked: bool,
 
 
 @inlined
-def _fork(words: Any, space: Any, guided: bool) -> Any:
+def _fork(words: tuple[Unsigned, ...], space: Space, guided: bool) -> Any:
     """Starts a filter, with a particle for each state that the past leaves possible. Gives their number."""
     life, belief, clues = space.lives[_AHEAD], space.beliefs[_AHEAD], space.clues[0]
     clues.true = -1

@@ -1,11 +1,12 @@
 """The true life that filters predict, and what its whole past tells about the world's hidden state."""
 
 import math
-from typing import Any
 
 import numpy as np
 
+from orexis.core.arrays import Doubles, Index, Integers, Records
 from orexis.core.compiling import inlined
+from orexis.measures.profiles.dynamics import Tables
 
 u64 = np.uint64
 
@@ -16,13 +17,13 @@ CHANCE = np.dtype([("weight", np.float64), ("of", u64)], align=True)
 
 
 @inlined
-def first_row(world: Any, phase: Any, state: Any, age: Any) -> Any:
+def first_row(world: Tables, phase: int, state: Index, age: int) -> np.uint64:
     """Of the actions in `state`."""
     return u64(world.first_rows[phase] + (age == world.last_age) * world.last_rows + state * world.actions)
 
 
 @inlined
-def be_born(world: Any, life: Any, belief: Any, uniform: float) -> None:
+def be_born(world: Tables, life: np.record, belief: Records, uniform: float) -> None:
     """The first observation, made before any action, counts as given."""
     life.t, life.phase, life.age, life.believed = 0, 0, 0, 0
     for state in range(len(world.start)):
@@ -36,7 +37,7 @@ def be_born(world: Any, life: Any, belief: Any, uniform: float) -> None:
 
 
 @inlined
-def draw_outcome(world: Any, life: Any, action: Any, uniform: float) -> Any:
+def draw_outcome(world: Tables, life: np.record, action: Index, uniform: float) -> np.uint64:
     row = first_row(world, life.phase, life.state, life.age) + u64(action)
     chosen = u64(world.offsets[row])
     for k in range(world.offsets[row], world.offsets[row + u64(1)] - 1):
@@ -46,7 +47,7 @@ def draw_outcome(world: Any, life: Any, action: Any, uniform: float) -> Any:
 
 
 @inlined
-def foresee(world: Any, life: Any, action: Any, chance: float, foreseen: Any, count: int) -> int:
+def foresee(world: Tables, life: np.record, action: Index, chance: float, foreseen: Records, count: int) -> int:
     """Appends the observations that may follow `action`, taken with this chance, to the `count` in `foreseen`.
 
     They come from the true state and not the belief, since a guided filter's prediction depends on that state.
@@ -59,7 +60,7 @@ def foresee(world: Any, life: Any, action: Any, chance: float, foreseen: Any, co
 
 
 @inlined
-def expect(world: Any, life: Any, belief: Any, action: Any, predicted: Any) -> None:
+def expect(world: Tables, life: np.record, belief: Records, action: Index, predicted: Doubles) -> None:
     """Adds each observation's chance, given the whole past and `action`, to `predicted`."""
     for j in range(life.believed):
         row = first_row(world, life.phase, np.int64(belief[j].of), life.age) + u64(action)
@@ -68,7 +69,9 @@ def expect(world: Any, life: Any, belief: Any, action: Any, predicted: Any) -> N
 
 
 @inlined
-def move_on(world: Any, life: Any, belief: Any, outcome: Any, spare: Any, place: Any) -> None:
+def move_on(
+    world: Tables, life: np.record, belief: Records, outcome: np.record, spare: Records, place: Integers
+) -> None:
     """Ends a step. `place` has -1 for each state, before and after."""
     if len(belief) == 1:
         belief[0].of = outcome.state
@@ -92,7 +95,7 @@ def move_on(world: Any, life: Any, belief: Any, outcome: Any, spare: Any, place:
 
 
 @inlined
-def normalise(weighted: Any, count: int) -> None:
+def normalise(weighted: Records, count: int) -> None:
     total = 0.0
     for j in range(count):
         total += weighted[j].weight
@@ -101,7 +104,7 @@ def normalise(weighted: Any, count: int) -> None:
 
 
 @inlined
-def cross_entropy(foreseen: Any, first: int, end: int, predicted: Any, total: float) -> float:
+def cross_entropy(foreseen: Records, first: int, end: int, predicted: Doubles, total: float) -> float:
     """The expected log-loss of the prediction `predicted / total`. It is infinite if that rules out what can happen."""
     bits = 0.0
     for j in range(first, end):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from orexis.core.arrays import Doubles
 from orexis.core.errors import InputError
 from orexis.worlds.grid import MOVES, Cell, Grid
 
@@ -95,5 +96,5 @@ def _distance(first: frozenset[Cell], second: frozenset[Cell]) -> float:
 
 
 @lru_cache(64)
-def _coordinates(place: frozenset[Cell]) -> Any:
+def _coordinates(place: frozenset[Cell]) -> Doubles:
     return np.array(list(place), np.float64).T.copy()

@@ -2,11 +2,11 @@
 
 import hashlib
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from orexis.core.arrays import Flags, Integers
 from orexis.core.compiling import kernel
 from orexis.core.errors import InputError
 from orexis.core.numbering import Indices, number_rows
@@ -95,7 +95,14 @@ def _reach(moves: Transitions, states: Indices, steps: int, workers: int, on_don
 
 @kernel
 def _count_reachable(
-    tables: Any, states: Any, steps: int, can_wait: bool, marks: Any, lists: Any, counts: Any, stop: Any
+    tables: tuple[Integers, Integers, Integers],
+    states: Indices,
+    steps: int,
+    can_wait: bool,
+    marks: Indices,
+    lists: Indices,
+    counts: Indices,
+    stop: Flags,
 ) -> None:
     """If every state `can_wait`, what is reached stays reached, so each step need only expand the newest states."""
     offsets, next_state, observation = tables

@@ -6,7 +6,7 @@ follow each state and action. This one learns that once for the state, and then 
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -89,7 +89,7 @@ def _counts_so_far(codes: Codes) -> Codes:
 
 
 @kernel
-def _fill_counts_so_far(codes: Any, counts: Any, out: Any) -> None:
+def _fill_counts_so_far(codes: Codes, counts: Codes, out: Codes) -> None:
     for t, code in enumerate(codes):
         out[t] = counts[code]
         counts[code] += 1

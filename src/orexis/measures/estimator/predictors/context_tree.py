@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from orexis.core.arrays import Index, Records
 from orexis.core.compiling import inlined, kernel, summing_kernel
-from orexis.measures.estimator.series import Codes
+from orexis.measures.estimator.series import Codes, Floats
 from orexis.measures.estimator.tape import Fit
 
 _CONCENTRATIONS = (0.25, 1.0, 4.0, 16.0, 64.0, 256.0)
@@ -64,7 +65,7 @@ def fit_trees(
 
 
 @inlined
-def _count(symbols: Any, start: Any, end: Any, tally: Any) -> Any:
+def _count(symbols: Codes, start: Index, end: Index, tally: Codes) -> np.uint64:
     """Counts `symbols[start:end]` into `tally[0]`. Lists those that occur in `tally[1]`, and says how many they are."""
     distinct = np.uint64(0)
     for t in range(np.uint64(start), np.uint64(end)):
@@ -75,7 +76,7 @@ def _count(symbols: Any, start: Any, end: Any, tally: Any) -> Any:
 
 
 @kernel
-def _grow(streams: Any, contexts: Any, steps: Any, spare: Any, tally: Any, nodes: Any, roots: int) -> int:
+def _grow(streams: Codes, contexts: Codes, steps: Codes, spare: Codes, tally: Codes, nodes: Records, roots: int) -> int:
     """Sorts `steps` into nodes, parents first. Gives the number of nodes."""
     counts, used, symbols, unsorted = tally[0], tally[1], spare[0], spare[1]
     # Depth first, through a stack linked by `next`, so that a branch's steps stay in the processor's cache.
@@ -107,7 +108,7 @@ def _grow(streams: Any, contexts: Any, steps: Any, spare: Any, tally: Any, nodes
 
 
 @inlined
-def _add_log_rising(total: Any, sign: float, base: float, n: Any, remembered: Any) -> None:
+def _add_log_rising(total: Floats, sign: float, base: float, n: np.int64, remembered: Floats) -> None:
     """For each concentration c, of the product over i < n of c + i / base. Small nodes meet the same few often."""
     slot = n if n < len(remembered) else 0
     if slot == 0 or remembered[slot, 0] == 0:
@@ -120,7 +121,15 @@ def _add_log_rising(total: Any, sign: float, base: float, n: Any, remembered: An
 
 @kernel
 def _weigh(
-    target: Any, frequency: Any, tally: Any, remembered: Any, nodes: Any, deepest: int, own: Any, by_node: Any, out: Any
+    target: Codes,
+    frequency: Floats,
+    tally: Codes,
+    remembered: Floats,
+    nodes: Records,
+    deepest: int,
+    own: Floats,
+    by_node: Floats,
+    out: Floats,
 ) -> None:
     """Passes log evidence up to the roots, and so to `out`. Leaves `by_node` each one's chance of being a leaf."""
     for i in range(len(nodes) - 1, -1, -1):
@@ -146,7 +155,7 @@ def _weigh(
 
 
 @inlined
-def share_kept(alike: Any, concentration: float, alphabet: int) -> Any:
+def share_kept(alike: float | Codes, concentration: float, alphabet: int) -> Any:
     """How much of a step stays in its own count, where `alike` steps have its context and symbol.
 
     A step left out reads low by as much as one left in reads high. So where counts outweigh the prior, half stays.
@@ -156,7 +165,15 @@ def share_kept(alike: Any, concentration: float, alphabet: int) -> Any:
 
 @summing_kernel
 def _hold_out(
-    cells: Any, bits: int, frequency: Any, room: Any, nodes: Any, by_node: Any, by_root: Any, keeps: bool, inverse: Any
+    cells: Codes,
+    bits: int,
+    frequency: Floats,
+    room: tuple[Codes, Floats, Floats],
+    nodes: Records,
+    by_node: Floats,
+    by_root: Floats,
+    keeps: bool,
+    inverse: Floats,
 ) -> None:
     """Leaving a step out needs no refit: the inverse of its probability is the posterior mean of each leaf's.
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from functools import reduce
 from itertools import combinations, islice, zip_longest
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -157,7 +157,9 @@ def _scores(symbols: Codes, target: Codes, candidates: Codes) -> Floats:
 
 
 @kernel
-def _score(symbols: Any, sizes: Any, target: Any, frequency: Any, candidates: Any, counts: Any, scores: Any) -> None:
+def _score(
+    symbols: Codes, sizes: Codes, target: Codes, frequency: Floats, candidates: Codes, counts: Codes, scores: Floats
+) -> None:
     """Skips a candidate whose table doesn't fit in `counts`."""
     width = np.uint64(len(frequency) + 1)  # a context's counts by target, after their total
     for c in range(len(candidates)):

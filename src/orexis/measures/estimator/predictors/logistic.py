@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -182,7 +182,7 @@ def held_out(model: Model, answers: Answers) -> Fit:
     unit's deviations go only about half way, and many short units don't all read low.
     """
     shared, varying, p = model.terms.shared, model.terms.varying, model.chances
-    own: Any = 0.0
+    own: float | Floats = 0.0
     covariance = model.unit_covariance
     if answers.units_are_subjects:
         covariance = (covariance + (covariance * model.terms.precisions) @ covariance) / 2
@@ -203,7 +203,7 @@ def _likelihood(logits: Floats, answers: Floats) -> tuple[Floats, Floats]:
 
 
 @summing_kernel
-def _fill_sums(left: Any, right: Any, borders: Any, out: Any) -> None:
+def _fill_sums(left: Rows, right: Rows, borders: Codes, out: Floats) -> None:
     for j in range(len(right)):
         for u in range(len(out)):
             for i in range(len(left)):
@@ -215,7 +215,7 @@ def _fill_sums(left: Any, right: Any, borders: Any, out: Any) -> None:
 
 
 @summing_kernel
-def _fill_scores(errors: Any, variance: Any, features: Any, borders: Any, out: Any) -> None:
+def _fill_scores(errors: Floats, variance: Floats, features: Rows, borders: Codes, out: Floats) -> None:
     for j in range(len(features)):
         for u in range(len(borders) - 1):
             slope = curvature = np.float32(0)

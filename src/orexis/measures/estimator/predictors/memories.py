@@ -1,11 +1,12 @@
 """Compiled summaries of a session so far. Most fill a row for each decay, at `slot[t]` for the positions with one."""
 
-from typing import Any
-
 import numpy as np
 
+from orexis.core.arrays import Flags
 from orexis.core.compiling import kernel
 from orexis.logs.symbols import GAP
+from orexis.measures.estimator.series import Codes, Floats
+from orexis.measures.estimator.standard_scores import Rows
 
 # The share of a trace that survives a step: memories of about 2, 4, 10, 40 and 400 steps.
 DECAYS = (0.5, 0.75, 0.9, 0.975, 0.9975)
@@ -16,7 +17,7 @@ _PRIOR_STEPS = 10  # shrinks a rare symbol's effect
 
 
 @kernel
-def fill_lags(stream: Any, at: Any, out: Any) -> None:
+def fill_lags(stream: Floats, at: Codes, out: Rows) -> None:
     """A row for each lag from 0, and a column for each position in `at`."""
     for lag in range(len(out)):
         for i in range(len(at)):
@@ -24,7 +25,7 @@ def fill_lags(stream: Any, at: Any, out: Any) -> None:
 
 
 @kernel
-def fill_traces(stream: Any, opens: Any, slot: Any, state: Any, out: Any) -> None:
+def fill_traces(stream: Floats, opens: Flags, slot: Codes, state: Floats, out: Rows) -> None:
     """Decaying sums up to and including each position, and then the Bayesian belief in each hidden state."""
     for t in range(len(stream)):
         if opens[t]:
@@ -41,7 +42,7 @@ def fill_traces(stream: Any, opens: Any, slot: Any, state: Any, out: Any) -> Non
 
 
 @kernel
-def fill_symbol_traces(symbols: Any, opens: Any, slot: Any, state: Any, out: Any) -> None:
+def fill_symbol_traces(symbols: Codes, opens: Flags, slot: Codes, state: Floats, out: Rows) -> None:
     """Decaying counts of each symbol, up to and including each position."""
     decays = len(SYMBOL_DECAYS)
     for t, symbol in enumerate(symbols):
@@ -52,7 +53,7 @@ def fill_symbol_traces(symbols: Any, opens: Any, slot: Any, state: Any, out: Any
 
 
 @kernel
-def fill_coming_traces(stream: Any, opens: Any, slot: Any, state: Any, out: Any) -> None:
+def fill_coming_traces(stream: Floats, opens: Flags, slot: Codes, state: Floats, out: Rows) -> None:
     """Decaying sums from each position to the end of its session."""
     for t in range(len(stream) - 2, -1, -1):
         for k in range(len(state)):
@@ -65,7 +66,7 @@ def fill_coming_traces(stream: Any, opens: Any, slot: Any, state: Any, out: Any)
 
 @kernel
 def fill_advantages(
-    chosen: Any, outcome: Any, sides: Any, first: float, opens: Any, slot: Any, values: Any, out: Any
+    chosen: Codes, outcome: Floats, sides: Floats, first: float, opens: Flags, slot: Codes, values: Floats, out: Rows
 ) -> None:
     """A delta-rule learner's best value on the side of yes, less the best and then the mean on the side of no."""
     for t in range(len(chosen)):
@@ -88,7 +89,9 @@ def fill_advantages(
 
 
 @kernel
-def fill_means(answers: Any, overall: float, context: Any, opens: Any, slot: Any, tallies: Any, out: Any) -> None:
+def fill_means(
+    answers: Floats, overall: float, context: Codes, opens: Flags, slot: Codes, tallies: Floats, out: Rows
+) -> None:
     """The fading mean of earlier answers that had the same context. This follows drift.
 
     `tallies` holds, by context, the sums, the counts and the session that they belong to.
@@ -110,7 +113,7 @@ def fill_means(answers: Any, overall: float, context: Any, opens: Any, slot: Any
 
 
 @kernel
-def fill_last_seen(answers: Any, context: Any, opens: Any, slot: Any, memory: Any, out: Any) -> None:
+def fill_last_seen(answers: Floats, context: Codes, opens: Flags, slot: Codes, memory: Floats, out: Rows) -> None:
     """The last answer in the same context, its mean with those before it, and how long ago it came, or 0 if never.
 
     `memory` holds those two by context, and when they were stored.
@@ -129,7 +132,7 @@ def fill_last_seen(answers: Any, context: Any, opens: Any, slot: Any, memory: An
 
 
 @kernel
-def fill_effects(stream: Any, errors: Any, slot: Any, tallies: Any, out: Any) -> None:
+def fill_effects(stream: Codes, errors: Floats, slot: Codes, tallies: Floats, out: Floats) -> None:
     """Replaces each symbol by how far the errors after it have been above average, so that alike symbols act as one.
 
     Only earlier errors count. Means that include later ones, even from other folds, leak each step's own answer. So

@@ -1,11 +1,12 @@
 """Abel et al. 2025 report that a Q-learner's plasticity falls to 0 as it explores more."""
 
 from itertools import pairwise
-from typing import Any
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Does exploring more make a learner less plastic?"
 METHOD = (
@@ -28,7 +29,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         f"Empowerment goes from {empowerment[0]:.3f} to {empowerment[-1]:.3f}."
     )
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         axes = figure.subplots()
         axes.plot(epsilons, plasticity, "o-", label="Plasticity")
         axes.plot(epsilons, empowerment, "s-", label="Empowerment")

@@ -1,11 +1,12 @@
 """Abel et al. 2025 report that a Q-learner's empowerment rises with its optimism. The intervals matter."""
 
 from itertools import pairwise
-from typing import Any
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Does optimism make a learner more empowered?"
 METHOD = (
@@ -33,7 +34,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         is_steady = all(later > earlier - 1e-9 for earlier, later in pairwise(values))
         return f"{ends}, which agrees with the paper{'' if is_steady else ', though it does not rise all the way'}."
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         axes = figure.subplots()
         for (name, values), marker in zip(curves.items(), "os", strict=True):
             axes.plot(initial, values, marker=marker, linestyle=":", label=name)

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from functools import cache
 from itertools import pairwise
-from typing import Any, ClassVar
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Is curiosity a crutch that matters less as the agent's limits lift?"
 METHOD = (
@@ -73,7 +74,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         ),
     }
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         figure.set_size_inches(7.6, 5.6)
         panels = figure.subplots(2, len(points), sharex="col", sharey="row")
         for (upper, lower), (name, each) in zip(panels.T, points.items(), strict=True):

@@ -1,12 +1,14 @@
 """Singh, Lewis, Barto and Sorg 2010 report that the best reward for eating makes an agent play with empty boxes."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Does the best reward eat more, and does it play before there is food?"
 METHOD = (
@@ -59,7 +61,7 @@ def run(size: float, seed: int, **options: Any) -> orexis.Study:
         ),
     }
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         left, right = figure.subplots(1, 2)
         for (world, each), style in zip(found.items(), ("--", "-"), strict=True):
             for name, side, colour in (("Best", each.best, "C0"), ("Baseline", each.baseline, "C1")):

@@ -1,13 +1,15 @@
 """A child masters a toy and tires of it. Empowerment can't explain the tiring, nor surprise the mastering."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Does seeking empowerment gain make an agent master a toy and move on?"
 METHOD = (
@@ -91,7 +93,7 @@ def run(size: float, seed: int, workers: int | None, progress: Callable[[str, fl
             f"Seeking empowerment, the {learner} stays with one toy": empowerment["favourite, late"].exceeds(50),
         }
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         panels = figure.subplots(len(LEARNERS), len(REWARDS), sharex=True, sharey=True, squeeze=False)
         for axes, ((learner, reward), roles) in zip(panels.flat, curves.items(), strict=True):
             for role, curve, style in zip(ROLES, roles, ("-", "--", ":", "-"), strict=True):

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Does a helper who maximises another's empowerment leave it better off, without knowing its goal?"
 METHOD = (
@@ -152,7 +154,7 @@ def run(size: float, seed: int, progress: Callable[[str, float], None] | None = 
         "Than one who knew the first goal": later["knows the goal"].exceeds(MARGIN),
     }
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         axes, places = figure.subplots(), np.arange(len(helpers))
         for shift, period, style in zip((-0.2, 0, 0.2), PERIODS, "os^", strict=True):
             fitness = [row["fitness"] for row in rows if row["goal"] == period]

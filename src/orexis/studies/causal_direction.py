@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from math import log2
 from textwrap import fill
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from matplotlib.figure import Figure
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Does the asymmetry between the two measures reveal who leads?"
 METHOD = (
@@ -98,7 +100,7 @@ def run(size: float, seed: int, **options: Any) -> orexis.Study:
         "These two links remain once the third player is given": orexis.Study.agreed(remains),
     }
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         axes, places = figure.subplots(), np.arange(len(rows))
         labels = "A to B: A's empowerment", "B to A: A's plasticity", "A to B, given C"
         for shift, rate, label, style in zip((-0.25, 0, 0.25), RATES, labels, "os^", strict=True):

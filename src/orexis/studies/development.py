@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Do learners move from plastic to empowered as they age, and does the optimal reward speed that up?"
 METHOD = (
@@ -62,7 +63,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         ),
     }
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         whole, *zoomed = figure.subplots(1, 1 + len(BUDGETS), width_ratios=[2] + [3] * len(BUDGETS))
         for axes, world in zip(zoomed, BUDGETS, strict=True):
             for name, colour in (("optimal", "C0"), ("fitness alone", "C1")):

@@ -1,11 +1,12 @@
 """Plasticity and empowerment share one budget, m (Abel et al. 2025). These pairs spend it in each extreme way."""
 
 from math import dist
-from typing import Any
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Can an agent be fully plastic, fully empowered, or both at once?"
 METHOD = (
@@ -51,7 +52,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         "observation comes before the first action."
     )
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         axes = figure.subplots()
         axes.fill([0, m, 0], [0, 0, m], facecolor="#f1f3f5", edgecolor="#868e96")
         for (name, point), marker in zip(points.items(), "osD^vP", strict=True):

@@ -1,12 +1,14 @@
 """Klyubin, Polani and Nehaniv 2005 propose empowerment as a universal drive. Here a search is free to choose it."""
 
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Would evolution choose empowerment as a drive?"
 METHOD = (
@@ -102,7 +104,7 @@ def run(size: float, seed: int, **options: Any) -> orexis.Study:
             None if None in answers else False
         )
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         panels = figure.subplots(1, len(COLUMNS))
         panels[2].sharey(panels[1])
         for axes, (column, label) in zip(panels, COLUMNS.items(), strict=True):

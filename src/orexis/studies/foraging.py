@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Should a planner that can't see the worm want worms?"
 METHOD = (
@@ -43,7 +44,7 @@ def run(size: float, seed: int, **options: Any) -> orexis.Study:
         "The best direction, in the last row, is mostly recency": recency > abs(food),
     }
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         axes = figure.subplots()
         orexis.draw_estimates(axes, DEGREES, list(circle.values()), ".-", label="Ours")
         published = [(math.degrees(math.atan2(c, f)), value) for (f, c), (value, _) in PUBLISHED.items() if f or c]

@@ -1,10 +1,11 @@
 """Singh, Lewis and Barto 2009 report that an agent scored only on food does best when it also minds thirst."""
 
-from typing import Any
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Should an agent that is scored only on food care about water?"
 METHOD = (
@@ -31,7 +32,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         "When hungry, it is worse to be thirsty too": found.best.reward[0] < found.best.reward[1],
     }
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         axes = figure.subplots()
         for name, each in lives.items():
             orexis.draw_estimates(axes, list(each.curve), list(each.curve.values()), "-", label=name.capitalize())

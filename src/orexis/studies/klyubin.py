@@ -1,10 +1,11 @@
 """The maze and the box world of Klyubin, Polani and Nehaniv 2005."""
 
-from typing import Any
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Where is an agent empowered, and what does a box add?"
 METHOD = (
@@ -35,7 +36,7 @@ def run(workers: int | None = None, **unused: Any) -> orexis.Study:
         f"{unseen.highest - unseen.lowest:.2f} if not. {matched} of the {len(BOXES)} box worlds match the reference."
     )
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         figure.set_size_inches(7.6, 6.4)
         for axes, (name, found) in zip(figure.subplots(2, 2).flat, maps.items(), strict=True):
             figure.colorbar(orexis.draw_map(found.worlds[0], axes), label="Bits", shrink=0.85)

@@ -1,12 +1,14 @@
 """A language model learns from its prompt alone. Its token probabilities make a short life exact."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "How plastic is a language model within a context, and across resets?"
 METHOD = (
@@ -105,7 +107,7 @@ def run(
         "As a control, some plasticity survives a reset": mean["over a reset"] > 1e-9,
     }
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         bits, choices = figure.subplots(1, 2)
         parts, styles = ("plasticity", "carried", "over a reset"), ("^:", "v:", "o-", "s-")
         for i, ((name, each), style) in enumerate(zip(found.items(), styles, strict=True)):

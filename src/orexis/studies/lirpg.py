@@ -1,10 +1,11 @@
 """Zheng, Oh and Singh 2018 report that a policy-gradient learner does better with a reward that was learned for it."""
 
-from typing import Any
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Does an actor-critic earn more with a learned reward than with fitness alone?"
 METHOD = (
@@ -37,7 +38,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         if x.adapting
     ]
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         names = ["baseline", "learned", "adapting"]
         for axes, row in zip(figure.subplots(1, len(rows), squeeze=False)[0], rows, strict=True):
             orexis.draw_estimates(axes, names, [row[name] for name in names])

@@ -1,10 +1,11 @@
 """Sorg, Lewis and Singh 2010 report that a reward that adapts within a life makes up for shallow planning."""
 
-from typing import Any
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Can a reward that adapts make up for a shallow plan?"
 METHOD = (
@@ -58,7 +59,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         < min(x.low for x in adapted["hidden, recency"][1:]),
     }
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         panels = figure.subplots(1, len(CASES), sharey=True)
         for axes, name in zip(panels, CASES, strict=True):
             orexis.draw_estimates(axes, DEPTHS, adapted[name], "o-", label="Adapting")

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Does a neural learner lose plasticity as tasks keep changing?"
 METHOD = (
@@ -130,7 +132,7 @@ def run(size: float, seed: int, workers: int | None, progress: Callable[[str, fl
         "It learns worse than a fresh one": loses(leaky, "payoff"),
     }
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         units = {"plasticity": "Plasticity in 4 steps (bits)", "payoff": "Share of choices paid in the next task"}
         for axes, (what, unit) in zip(figure.subplots(1, 2), units.items(), strict=True):
             for (name, rows), style in zip(found.items(), ("o-", "s-", "^-"), strict=True):

@@ -1,10 +1,11 @@
 """Shaping leaves the optimal policy as it was (Ng, Harada and Russell 1999). An optimal reward needn't."""
 
-from typing import Any
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Is the best reward just fitness with good shaping?"
 METHOD = (
@@ -40,7 +41,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         how = "more than" if best.low > shaped.high else "less than" if best.high < shaped.low else "about as much as"
         return f"In {row['world']}, the best reward found earns {how} the best shaping."
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         names = ["baseline", "shaping", "own", "both"]
         for axes, row in zip(figure.subplots(1, len(rows), squeeze=False)[0], rows, strict=True):
             orexis.draw_estimates(axes, names, [row[name] for name in names])

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from math import prod
-from typing import Any, NamedTuple
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import orexis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUESTION = "Does the quality of an agent's model set its place on the triangle?"
 METHOD = (
@@ -101,7 +102,7 @@ def run(size: float, **options: Any) -> orexis.Study:
         ),
     }
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: "Figure") -> None:
         left, right = figure.subplots(1, 2, width_ratios=[5, 3])
         orexis.draw_triangle(left, curve.bound, "bits in 10 steps")
         ceiling = curve.curve[0].ceiling.value

@@ -1,9 +1,8 @@
 """The rows of a log that are fitted together, and the predictors of each of their streams."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +25,7 @@ class Side(NamedTuple):
     role: Role
     timeline: Timeline
     expected: Rows  # from the others on a shared schedule
-    yoked: Callable[[], Role]  # gives the steps of the most similar of those others, in place of each unit's own
+    yoked: Role  # the steps of the most similar of those others, in place of each unit's own
     # By row, the most nats that a step can hold if it is not scored.
     imposed: Floats  # where it was forced, a reset or left out
     unscored: Floats  # wherever that is so, even if only for want of a history
@@ -66,8 +65,9 @@ class Pool:
             timeline = Timeline(opens, step, (rows - first) / (end - first), scored, borders, unit, may_share)
             most = _most_nats(stream[rows], [is_reset, ~is_reset & ~is_scored]) * in_scored_session
             others = np.zeros((0, len(rows)), np.float32) if shared is None else shared.expected[:, rows]
-            yoked = partial(role_of, log, stream, rows if shared is None else shared.yoked[rows])
-            return Side(role_of(log, stream, rows), timeline, others, yoked, most * ~is_chosen, most * ~is_scored)
+            role = role_of(log, stream, rows)
+            yoked = role if shared is None else role_of(log, stream, shared.yoked[rows])
+            return Side(role, timeline, others, yoked, most * ~is_chosen, most * ~is_scored)
 
         has_cue = log.cue is not None
         return cls(
@@ -92,10 +92,10 @@ class Pool:
         return self.past_level + bool(len(self.actions.expected))
 
     def with_yoked_actions(self) -> "Pool":
-        return replace(self, actions=self.actions._replace(role=self.actions.yoked()))
+        return replace(self, actions=self.actions._replace(role=self.actions.yoked))
 
     def with_yoked_observations(self) -> "Pool":
-        return replace(self, observations=self.observations._replace(role=self.observations.yoked()))
+        return replace(self, observations=self.observations._replace(role=self.observations.yoked))
 
     def action_term(self, with_checks: bool, moves_cues: bool = False) -> InformationTerm:
         """Each action: from earlier actions, then cues, and then observations.

@@ -68,8 +68,8 @@ def by_peers(tables: Sequence[Table]) -> list[Rows]:
     for units in _compared_together(len(present)):
         likeness = np.diag(np.full(len(present[units]), -np.inf, np.float32))
         peers = min(max(int(_SHARE_OF_PEERS * len(likeness)), 2), len(likeness) - 2)
-        for stretch in np.array_split(np.arange(places), min(_REVISIONS, places)):
-            weights = np.maximum(likeness - np.sort(likeness, axis=1)[:, [-1 - peers]], 0)
+        for stretch in _even_parts(places, min(_REVISIONS, places)):
+            weights = np.maximum(likeness - np.partition(likeness, -1 - peers, axis=1)[:, [-1 - peers]], 0)
             expected[:, units, stretch] = (
                 weights @ features[:, units, stretch] / (weights @ present[units, stretch] + 1e-6)
             )
@@ -89,7 +89,11 @@ def most_alike(table: Table) -> Indices:
 
 
 def _compared_together(units: int) -> list[slice]:
-    return [slice(each[0], each[-1] + 1) for each in np.array_split(range(units), -(-units // _MOST_COMPARED))]
+    return _even_parts(units, -(-units // _MOST_COMPARED))
+
+
+def _even_parts(length: int, parts: int) -> list[slice]:
+    return [slice(each[0], each[-1] + 1) for each in np.array_split(np.arange(length), parts)]
 
 
 def _by_unit(values: Rows) -> Rows:

@@ -1,6 +1,7 @@
 """A schedule that subjects or sessions share, as seen in what the others did at the same place in it."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -80,23 +81,29 @@ def shared_schedule(log: Log, rows: Indices, threads: int = 1) -> Schedule | Non
     for deciding in range(len(streams)):
         best = int(np.argmax([each[deciding].z for each in forecasts]))
         if forecasts[best][deciding].z > CONVINCING:
-            return _schedule(log, rows, layouts[best], streams, forecasts[best])
+            return _schedule(log, rows, layouts[best], streams, forecasts[best], threads)
     return None
 
 
-def _schedule(log: Log, rows: Indices, layout: _Layout, streams: list[Rows], forecasts: list[Forecast]) -> Schedule:
+def _schedule(
+    log: Log, rows: Indices, layout: _Layout, streams: list[Rows], forecasts: list[Forecast], threads: int
+) -> Schedule:
     placed, tables = rows[layout.rows], [layout.table(each) for each in streams]
     block = np.full(log.rows, GAP, np.int8)
     block[placed] = blocks_of(layout.place)
+    session, step = log.opens(rows).cumsum() - 1, log.step[rows].astype(np.int64)
+    with ThreadPoolExecutor(threads) as pool:
+        peers = pool.submit(by_peers, tables)
+        is_out_of_step = pool.submit(are_out_of_step, np.vstack(streams), session, step)
+        partners = list(pool.map(most_alike, tables))
     shared = []
-    for table, found, from_peers in zip(tables, forecasts, by_peers(tables), strict=True):
+    for partner, found, from_peers in zip(partners, forecasts, peers.result(), strict=True):
         expected = np.zeros((len(found.expected) + len(from_peers), log.rows), np.float32)
         expected[:, placed] = np.vstack([found.expected, from_peers])[:, layout.unit, layout.place]
         yoked = np.arange(log.rows)
-        yoked[placed] = rows[layout.rows_of(most_alike(table))]
+        yoked[placed] = rows[layout.rows_of(partner)]
         shared.append(Shared(expected, yoked))
-    session, step = log.opens(rows).cumsum() - 1, log.step[rows].astype(np.int64)
-    return Schedule(block, shared[0], shared[1], are_out_of_step(np.vstack(streams), session, step))
+    return Schedule(block, shared[0], shared[1], is_out_of_step.result())
 
 
 def _layouts(log: Log, rows: Indices) -> Iterator[_Layout]:

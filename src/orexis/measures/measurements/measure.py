@@ -70,9 +70,9 @@ def measure(
         def advance(done: float) -> None:
             meter.advance(share * done)
 
-        return chosen.rates(part, design.simultaneous, hired_workers, advance, design.limit, among, is_control)
+        return chosen.rates(part, design.simultaneous, pool, advance, design.limit, among, is_control)
 
-    with worker_pool(workers, executor, cluster) as hired_workers:
+    with worker_pool(workers, executor, cluster) as pool:
         measuring, rows_of = Meter(progress, "Measuring", 1), _rows_by_condition(log)
         conditions = {
             name: Sample(rates_in(log, measuring, 1 / len(rows_of), rows), _steps(log, rows))
